@@ -1,0 +1,36 @@
+"""A loaded dataset: what every loader returns and every protocol splits."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Ints
+from .preprocessing import Preprocessing
+
+
+@dataclass(frozen=True, eq=False)
+class Faces:
+    """n preprocessed images, ordered by person and then by name, numbers in numeric order."""
+
+    images: NDArray[np.float32]  # (n, height, width)
+    labels: Ints  # (n,) index into `people`
+    people: list[str]
+    names: list[str]  # where each image came from, relative to the dataset
+    positions: Ints  # (n,) place among the person's images, before duplicates were dropped
+    preprocessing: Preprocessing
+    groups: Ints | None = None  # (n,) images with one value stay on one side of every split
+    probes: NDArray[np.bool_] | None = None  # (n,) the test images of protocol=given
+    generated: bool = False
+    notes: tuple[str, ...] = ()  # what loading did that the user should know, a phrase each
+    near_duplicates: tuple[tuple[int, int], ...] = ()  # pairs of indices
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the pixels and labels."""
+        digest = sha256(repr(self.images.shape).encode())
+        digest.update(np.ascontiguousarray(self.images).data)
+        digest.update(self.labels.astype("<i8").tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,23 @@
+"""What projections and classifiers have in common."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from sklearn.base import BaseEstimator
+
+from .limits import Limit
+
+
+class Estimator(BaseEstimator):
+    """A scikit-learn estimator whose fitted state can be saved as arrays and JSON.
+
+    Fitted attributes end in an underscore and hold arrays, numbers, strings, or lists, tuples
+    and dicts of those.
+    """
+
+    limits: ClassVar[Mapping[str, Limit]] = {}
+
+    def check_params(self) -> None:
+        for name, value in self.get_params(deep=False).items():
+            if name in self.limits:
+                self.limits[name].check(name, value)

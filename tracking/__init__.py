@@ -1,0 +1,1 @@
+"""What a sweep leaves behind: records, tables and MLflow runs."""
