@@ -1,0 +1,4 @@
+_target_: sweep.CMA
+about:
+  title: Common matrix approach
+  citation: Ergin, Isik and Gulmezoglu 2021, Eq. 14 to 20

@@ -1,0 +1,8 @@
+_target_: sweep.KNN
+k: 1
+metric: frobenius  # or columns
+search:
+  k: [1, 3, 5]
+about:
+  title: Nearest neighbours
+  citation: Ergin, Isik and Gulmezoglu 2021, Eq. 11 to 13

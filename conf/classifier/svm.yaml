@@ -1,0 +1,7 @@
+_target_: sweep.SVM
+C: 1.0
+search:
+  C: [0.01, 1.0, 100.0]
+about:
+  title: Linear support vector machine, one against one
+  citation: Ergin, Isik and Gulmezoglu 2021, Eq. 21

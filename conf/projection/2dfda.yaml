@@ -1,0 +1,8 @@
+_target_: sweep.TwoDFDA
+energy: 0.9
+components: null
+search:
+  energy: {low: 0.5, high: 0.99, when: {components: null}}
+about:
+  title: Two-dimensional Fisher discriminant analysis
+  citation: Ergin, Isik and Gulmezoglu 2021, Eq. 7 to 10

@@ -1,0 +1,8 @@
+_target_: sweep.TwoDSVD
+energy: 0.9
+components: null
+search:
+  energy: {low: 0.5, high: 0.99, when: {components: null}}
+about:
+  title: Two-dimensional singular value decomposition
+  citation: Ergin, Isik and Gulmezoglu 2021, Eq. 4 to 6

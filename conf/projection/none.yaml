@@ -1,0 +1,3 @@
+_target_: sweep.Identity
+about:
+  title: The pixels themselves

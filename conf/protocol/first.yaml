@@ -1,0 +1,4 @@
+_target_: sweep.core.protocols.first
+train: 5
+about:
+  title: Each person's first images against the rest

@@ -1,0 +1,3 @@
+_target_: sweep.core.protocols.given
+about:
+  title: The gallery and probes that the dataset's CSV file names

@@ -1,0 +1,4 @@
+_target_: sweep.core.protocols.kfold
+folds: 5
+about:
+  title: Shuffled folds, with each person spread evenly over them

@@ -1,0 +1,3 @@
+_target_: sweep.core.protocols.loo
+about:
+  title: A fold for each image

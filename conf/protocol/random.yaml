@@ -1,0 +1,5 @@
+_target_: sweep.core.protocols.random
+train: 5
+repeats: 10
+about:
+  title: Random training images of each person against the rest, repeated

@@ -1,0 +1,49 @@
+"""How far each training image belongs to each class: sparse (n, classes), rows summing to one."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from .arrays import ALL, Floats, Gram, Ints, chunks, flat, squared_distances, squared_norms
+
+
+def crisp(codes: Ints) -> csr_array:
+    """One-hot memberships."""
+    return _shares(codes[:, None], codes.max() + 1)
+
+
+def fuzzy(X: Floats, codes: Ints, k: int | None) -> csr_array:
+    """`fuzzy_from_products` for images or features."""
+    vectors = flat(X)
+    return fuzzy_from_products(
+        lambda rows, columns: vectors[rows] @ vectors[columns].T, squared_norms(vectors), codes, k
+    )
+
+
+def fuzzy_from_products(gram: Gram, norms: Floats, codes: Ints, k: int | None) -> csr_array:
+    """FKNN memberships: 0.51 for the own class, and 0.49 shared by the k nearest other images.
+
+    Keller et al. 1985. By default k is the median number of images per person, less one. It is
+    at least one, and at most the number of other images.
+    """
+    n = len(codes)
+    k = min(k or max(1, int(np.median(np.bincount(codes))) - 1), n - 1)
+    neighbours = []
+    for part in chunks(n, n):
+        distances = squared_distances(gram(part, ALL), norms[part], norms)
+        np.fill_diagonal(distances[:, part], np.inf)
+        neighbours.append(nearest(distances, k))
+    return 0.51 * crisp(codes) + 0.49 * _shares(codes[np.concatenate(neighbours)], codes.max() + 1)
+
+
+def nearest(distances: Floats, k: int) -> Ints:
+    """The columns of each row's k smallest distances, in no particular order: (rows, k)."""
+    if k == 1:
+        return np.asarray(distances.argmin(axis=1))[:, None]
+    return np.argpartition(distances, k - 1, axis=1)[:, :k].copy()
+
+
+def _shares(classes: Ints, count: int) -> csr_array:
+    """For each row of class codes, the share that each class has of it."""
+    n, k = classes.shape
+    rows = np.repeat(np.arange(n), k)
+    return csr_array((np.full(n * k, 1 / k), (rows, classes.ravel())), shape=(n, count))

@@ -1,0 +1,97 @@
+"""The projection interface: decompose once, then keep as many axes as the parameters ask."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..arrays import Floats, Ints, as_stack, encode
+from ..estimator import Estimator
+from ..limits import Limit, number, whole
+
+# Each axis's weight (usually its eigenvalue) in the order of keeping, and the axes as columns.
+Basis = tuple[Floats, Floats]
+
+
+def axes_below(energy: float, spectrum: Floats) -> int:
+    """The largest count of axes whose share of the spectrum is below `energy`, and at least one.
+
+    Ergin et al. 2021, Eq. 22. This is one fewer than scikit-learn's PCA keeps.
+    """
+    totals = np.cumsum(spectrum)
+    return max(1, int(np.count_nonzero(totals < energy * totals[-1])))
+
+
+class Projection(TransformerMixin, Estimator):
+    """Maps images (n, height, width) to features with one trailing dimension per basis.
+
+    A subclass learns its bases in `_decompose`, which must not read the `sizing` parameters, and
+    applies `axes_` in `_project`, where fewer axes must give a leading slice of the features.
+    A sweep relies on both to decompose once per split for every value of those parameters.
+    """
+
+    sizing: ClassVar[tuple[str, ...]] = ("energy", "components")
+    supervised: ClassVar[bool] = False
+    limits: ClassVar[Mapping[str, Limit]] = {
+        "energy": number("above 0 and at most 1", lambda v: 0 < v <= 1),
+        "components": whole(1).or_none(),
+    }
+
+    def __init__(self, energy: float = 0.9, components: int | None = None) -> None:
+        self.energy = energy
+        self.components = components
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        return self.decompose(X, y).truncate()
+
+    def decompose(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Learn every axis."""
+        self.check_params()
+        images = as_stack(X)
+        codes = encode(y, len(images))[1] if self.supervised else np.zeros(len(images), int)
+        bases = self._decompose(images, codes)
+        self.image_shape_ = images.shape[1:]
+        self.spectra_ = [spectrum for spectrum, _ in bases]
+        self.axes_ = [axes for _, axes in bases]
+        return self
+
+    def kept(self, spectra: Sequence[Floats]) -> tuple[int, ...]:
+        """How many axes of each basis the parameters keep. `components` overrides `energy`."""
+        if self.components is not None:
+            return tuple(min(self.components, len(spectrum)) for spectrum in spectra)
+        return tuple(axes_below(self.energy, spectrum) for spectrum in spectra)
+
+    def truncate(self) -> Self:
+        """Drop the axes that the parameters do not keep."""
+        counts = self.kept(self.spectra_)
+        self.axes_ = [axes[:, :d].copy() for axes, d in zip(self.axes_, counts, strict=True)]
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return self._project(as_stack(X, self.image_shape_))
+
+    def _decompose(self, X: Floats, codes: Ints) -> list[Basis]:
+        raise NotImplementedError
+
+    def _project(self, X: Floats) -> Floats:
+        raise NotImplementedError
+
+
+class Identity(Projection):
+    """The pixels themselves."""
+
+    def __init__(self) -> None:
+        pass
+
+    def kept(self, spectra: Sequence[Floats]) -> tuple[int, ...]:
+        return ()
+
+    def _decompose(self, X: Floats, codes: Ints) -> list[Basis]:
+        return []
+
+    def _project(self, X: Floats) -> Floats:
+        return X

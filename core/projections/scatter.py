@@ -1,0 +1,37 @@
+"""Scatter matrices of image stacks, crisp and fuzzy."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..arrays import Floats, Ints, chunks, flat
+
+
+def scatter(X: Floats, centre: Floats, weights: Floats | None = None) -> Floats:
+    """The sum over images of weight * (A - centre)' (A - centre): (n, h, w) -> (w, w)."""
+    total = np.zeros((X.shape[2], X.shape[2]))
+    for part in chunks(len(X), X[0].size):
+        deviations = X[part] - (centre[part] if centre.ndim == 3 else centre)
+        if weights is not None:
+            deviations *= np.sqrt(weights[part])[:, None, None]
+        rows = deviations.reshape(-1, X.shape[2])
+        total += rows.T @ rows
+    return total
+
+
+def class_means(X: Floats, memberships: csr_array) -> Floats:
+    """Each class's mean image, weighted by memberships (n, classes): (classes, h, w)."""
+    means = (memberships.T @ flat(X)) / memberships.sum(axis=0)[:, None]
+    return np.asarray(means).reshape(-1, *X.shape[1:])
+
+
+def class_scatters(X: Floats, codes: Ints, memberships: csr_array) -> tuple[Floats, Floats]:
+    """The between-class and within-class scatters.
+
+    Between: class means against the mean image, weighted by class size. Within: each image
+    against its own class's mean, weighted by its membership there. With one-hot memberships
+    these are Eq. 7 and 8 of Ergin et al. 2021.
+    """
+    means = class_means(X, memberships)
+    own = memberships[np.arange(len(X)), codes]
+    between = scatter(means, X.mean(axis=0), np.bincount(codes).astype(float))
+    return between, scatter(X, means[codes], own)

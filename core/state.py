@@ -1,0 +1,53 @@
+"""A built-in estimator's fitted state, as JSON beside named arrays. Nothing is pickled."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .estimator import Estimator
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def export(estimator: Estimator, arrays: Arrays) -> dict[str, Any]:
+    """Describe the fitted attributes as JSON, adding their arrays to `arrays`."""
+
+    def encode(value: object) -> object:
+        if isinstance(value, np.ndarray):
+            arrays[name := str(len(arrays))] = value
+            return {"array": name}
+        if isinstance(value, tuple):
+            return {"tuple": [encode(item) for item in value]}
+        if isinstance(value, dict):
+            return {"dict": {key: encode(item) for key, item in value.items()}}
+        if isinstance(value, list):
+            return [encode(item) for item in value]
+        return value.item() if isinstance(value, np.generic) else value
+
+    return {name: encode(value) for name, value in vars(estimator).items() if _is_fitted(name)}
+
+
+def restore(
+    estimator: Estimator, state: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
+) -> None:
+    """Give a new estimator the fitted attributes that `export` described."""
+
+    def decode(value: object) -> object:
+        match value:
+            case {"array": name}:
+                return arrays[name]
+            case {"tuple": items}:
+                return tuple(decode(item) for item in items)
+            case {"dict": items}:
+                return {key: decode(item) for key, item in items.items()}
+            case list():
+                return [decode(item) for item in value]
+        return value
+
+    vars(estimator).update({name: decode(v) for name, v in state.items() if _is_fitted(name)})
+
+
+def _is_fitted(name: str) -> bool:
+    return name.endswith("_") and not name.startswith("_")
