@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Ints
+from .files import counted
 from .preprocessing import Preprocessing
 
 
@@ -34,3 +35,21 @@ class Faces:
         digest.update(np.ascontiguousarray(self.images).data)
         digest.update(self.labels.astype("<i8").tobytes())
         return digest.hexdigest()
+
+    def summary(self) -> str:
+        """One line on what was loaded."""
+        count, height, width = self.images.shape
+        each = np.bincount(self.labels)
+        spread = f"{each.min()}" if each.min() == each.max() else f"{each.min()} to {each.max()}"
+        kind = "generated images" if self.generated else "images"
+        parts = [
+            f"{count:,} {kind} of {len(self.people):,} people ({spread} each) at {height}x{width}"
+        ]
+        if self.probes is not None:
+            parts.append(counted(int(self.probes.sum()), "probe"))
+        if self.groups is not None:
+            parts.append(counted(len(np.unique(self.groups)), "group"))
+        parts += self.notes
+        if self.near_duplicates:
+            parts.append(counted(len(self.near_duplicates), "near-identical pair"))
+        return "; ".join(parts)

@@ -1,0 +1,10 @@
+_target_: sweep.core.data.orl
+path: null
+size: [60, 60]
+standardize: true
+crop: false
+duplicates: drop
+no_face: refuse
+about:
+  title: ORL (AT&T), 40 people x 10
+  citation: Olivetti Research Laboratory; Samaria and Harter 1994

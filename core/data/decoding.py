@@ -1,0 +1,160 @@
+"""From an image file, a Pillow image or an array to upright grey pixels between 0 and 1."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from ..errors import InputError
+
+Pixels = NDArray[np.float32]
+Size = tuple[int, int]  # height, width
+
+MOST_PIXELS = 80_000_000  # in one image
+
+FORMATS = ("PPM", "JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP")
+_READABLE = ".pgm .ppm .pbm .pnm .jpg .jpeg .jpe .jfif .png .gif .bmp .tif .tiff .webp"
+# Photographs in these formats are refused. Passing over them would lose part of a set unseen.
+_UNREADABLE = ".heic .heif .avif .jxl .jp2 .psd .raw .dng .cr2 .cr3 .nef .arw .orf .raf .rw2"
+SUFFIXES = frozenset(f"{_READABLE} {_UNREADABLE}".split())
+
+_LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R 601, as Pillow's
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file begins as an image does, even a damaged one."""
+    Image.init()
+    try:
+        with path.open("rb") as file:
+            start = file.read(16)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return any((accepts := Image.OPEN[name][1]) and accepts(start) for name in FORMATS)
+
+
+def size_of_file(path: Path) -> Size:
+    """The upright size, from the header alone."""
+    with _opened(path) as image:
+        return _upright_size(image)
+
+
+def from_file(path: Path, enough: int | None = None) -> tuple[Pixels, Size]:
+    """The pixels and the full size. A JPEG is decoded with no more than `enough` a side."""
+    with _opened(path) as image:
+        size = _upright_size(image)
+        if image.format in ("GIF", "TIFF", "WEBP", "PNG") and getattr(image, "is_animated", False):
+            raise InputError(f"{path} holds several frames; save each as an image of its own")
+        if enough and min(size) >= 2 * enough:
+            image.draft(None, (enough, enough))
+        image.load()
+        return from_image(image, str(path)), size
+
+
+def from_image(image: Image.Image, name: str) -> Pixels:
+    """Transparent parts are white, as on a page."""
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I;16") or image.mode == "I":
+        return from_array(np.asarray(image, dtype=np.float64), name, white=65535)
+    if image.mode == "F":
+        return from_array(np.asarray(image), name)
+    if image.has_transparency_data:
+        page = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(page, image.convert("RGBA"))
+    return np.asarray(image.convert("L"), dtype=np.float32) / np.float32(255)
+
+
+def from_array(array: ArrayLike, name: str, white: float | None = None) -> Pixels:
+    """Read (height, width) or (height, width, 1 to 4 channels).
+
+    White is the top of the range for 8-bit and 16-bit unsigned pixels. For others it is `white`,
+    by default `white_of` the image.
+    """
+    pixels = as_pixels(array, name)
+    if not np.isfinite(pixels).all():
+        raise InputError(f"{name} has NaN or infinite pixels; repair or remove it")
+    if pixels.ndim == 3 and pixels.shape[2] == 1:
+        pixels = pixels[..., 0]
+    if pixels.dtype == np.uint8:
+        return from_image(Image.fromarray(pixels), name)
+    if pixels.dtype.kind == "u" and pixels.dtype.itemsize == 2:
+        white = 65535
+    elif pixels.dtype.kind != "f" and white == 1:  # whole numbers are never shares of white
+        white = None
+    values = pixels.astype(np.float64) / (white or white_of(pixels))
+    if values.ndim == 3:
+        grey = values[..., :3] @ _LUMA if values.shape[2] > 2 else values[..., 0]
+        alpha = values[..., -1] if values.shape[2] != 3 else 1
+        values = grey * alpha + (1 - alpha)
+    return values.astype(np.float32)
+
+
+def as_pixels(array: ArrayLike, name: str) -> NDArray[Any]:
+    try:
+        pixels = np.asarray(array)
+    except ValueError:
+        raise InputError(f"{name} has rows of different lengths; give a rectangle") from None
+    if pixels.dtype.kind not in "buif":
+        raise InputError(f"{name} holds {pixels.dtype.name} values; give pixels as real numbers")
+    if not pixels.size or not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4)):
+        raise InputError(
+            f"{name} has shape {pixels.shape}; "
+            "an image is (height, width) or (height, width, channels)"
+        )
+    _check_pixels(pixels.shape[0], pixels.shape[1], name)
+    return pixels
+
+
+def white_of(pixels: NDArray[Any]) -> float:
+    """The scale that pixels are on: 1, 255 or 65535, allowing for a resampling's overshoot."""
+    top = float(pixels.max())
+    return next((white for white in (1.0, 255.0) if top <= 1.5 * white), 65535.0)
+
+
+def resized(pixels: Pixels, size: Size) -> Pixels:
+    if pixels.shape == size:
+        return pixels
+    return np.asarray(Image.fromarray(pixels).resize(size[::-1], Image.Resampling.BICUBIC))
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
+            _check_pixels(image.height, image.width, str(path))
+            yield image
+    except (InputError, MemoryError):
+        raise
+    except Image.DecompressionBombError:
+        raise InputError(
+            f"{path} is past the limit of {MOST_PIXELS:,} pixels an image; scale it down"
+        ) from None
+    except UnidentifiedImageError:
+        raise InputError(
+            f"{path} is damaged, or not a PGM, PNG, JPEG, BMP, GIF, TIFF or WebP image; "
+            "convert, replace or remove it"
+        ) from None
+    except Exception as error:  # Pillow's decoders raise many kinds
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise InputError(
+            f"{path} is truncated or damaged ({error}); replace or remove it"
+        ) from None
+
+
+def _upright_size(image: Image.Image) -> Size:
+    # Pillow reports a TIFF's size upright already, and would decode a PNG to look for late EXIF.
+    turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return image.size if turned else (image.height, image.width)
+
+
+def _check_pixels(height: int, width: int, name: str) -> None:
+    if height * width > MOST_PIXELS:
+        raise InputError(
+            f"{name} is {height}x{width}, past the limit of {MOST_PIXELS:,} pixels an image; "
+            "scale it down"
+        )

@@ -1,0 +1,31 @@
+"""Fetching a published archive."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..errors import InputError
+
+MOST_BYTES = 100_000_000
+_TIMEOUT = 20  # seconds of silence
+
+
+def download(url: str, target: Path, verify: Callable[[Path], object]) -> None:
+    """Save `url` as `target`, which appears only once it is whole and `verify` has not raised."""
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent, prefix=".download-") as scratch:
+            with urlopen(url, timeout=_TIMEOUT) as response:
+                content = response.read(MOST_BYTES)
+            (partial := Path(scratch, target.name)).write_bytes(content)
+            verify(partial)
+            partial.replace(target)
+    except InputError as error:
+        raise InputError(f"{url} did not give the expected images") from error
+    except (OSError, HTTPException) as error:
+        raise InputError(
+            f"{url} could not be fetched ({getattr(error, 'reason', error)})"
+        ) from error

@@ -1,0 +1,115 @@
+"""Which files in a folder are images, and in what order."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from unicodedata import normalize
+
+from natsort import natsort_keygen, ns
+
+from ..errors import InputError
+from .decoding import SUFFIXES, is_image
+
+MOST_FILES = 500_000
+
+_JUNK = re.compile(
+    r"\..*|__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN|System Volume Information|Thumbs\.db|DEADJOE"
+    r"|(README|LICEN[CS]E|COPYING)(\.\w+)?|Icon\r|.*~|.*\.(bad|bak|info|ini|log|md|txt|xmp|aae)",
+    re.IGNORECASE,
+)
+_natural = natsort_keygen(alg=ns.IGNORECASE)
+
+
+@cache
+def _word_key(word: str) -> tuple[object, str]:
+    return _natural(word), word
+
+
+def natural(name: str) -> list[tuple[object, str]]:
+    """A sort key for names and paths: 2 before 10, and `a.jpg` before `a (1).jpg`."""
+    stem, dot, suffix = name.rpartition(".")
+    words = [*stem.split("/"), suffix] if dot and "/" not in suffix else name.split("/")
+    return [_word_key(word) for word in words]
+
+
+def plain(name: str) -> str:
+    """One spelling for an accented name, whichever system wrote it, that any file can hold."""
+    return normalize("NFC", name.encode(errors="backslashreplace").decode())
+
+
+def is_junk(name: str) -> bool:
+    """Whether a file or folder is what systems and publishers leave beside images."""
+    return _JUNK.fullmatch(name) is not None
+
+
+def existing(path: str | os.PathLike[str]) -> Path:
+    found = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on ~nobody)
+    if not os.path.exists(found):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+        raise InputError(f"{found} does not exist; check the path")
+    return found
+
+
+def listing(folder: Path) -> dict[str, Path]:
+    """Every file under a folder but junk, by its name relative to the folder, in natural order."""
+    files: dict[str, Path] = {}
+    try:
+        for name, path in _walk(folder, "", frozenset()):
+            # Where two names differ only in how an accent is spelled, each keeps its own.
+            files[ascii(name)[1:-1] if plain(name) in files else plain(name)] = path
+            if len(files) > MOST_FILES:
+                raise InputError(
+                    f"{folder} holds more than {MOST_FILES:,} files, the limit; "
+                    "choose a folder inside it"
+                )
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
+    return {name: files[name] for name in sorted(files, key=natural)}
+
+
+def images_among(files: dict[str, Path]) -> dict[str, Path]:
+    """The files that are named as images, or that begin as one."""
+    return {
+        name: path
+        for name, path in files.items()
+        if path.suffix.lower() in SUFFIXES or is_image(path)
+    }
+
+
+def image_files(path: str | os.PathLike[str]) -> list[Path]:
+    """A file itself, or the images anywhere under a folder, in natural order."""
+    found = existing(path)
+    if not found.is_dir():
+        return [found]
+    if not (images := images_among(listing(found))):
+        raise InputError(f"{found} holds no images; give an image or a folder of them")
+    return list(images.values())
+
+
+def some(names: Iterable[object], most: int = 3) -> str:
+    """The first few names for a message, and a count of the rest."""
+    words = list(map(str, names))
+    rest = len(words) - most
+    return ", ".join(words[:most]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[tuple[str, Path]]:
+    """Links are followed, except to a folder that the walk is already inside."""
+    if (real := folder.resolve()) in above:
+        return
+    with os.scandir(folder) as scan:
+        entries = sorted(scan, key=lambda entry: entry.name)
+    for entry in entries:
+        if is_junk(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", above | {real})
+        elif entry.is_file():
+            yield prefix + entry.name, folder / entry.name
+        elif entry.is_symlink() and not Path(entry).exists():
+            raise InputError(f"{entry.path} is a link to a missing file; mend or remove it")

@@ -1,0 +1,54 @@
+"""What a reader finds, and what the user asked to be done with it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+from PIL import Image
+
+from ..limits import FLAG, Limit, one_of, whole
+
+# [height, width]; None for the images' own size; "auto" for that, scaled down if it is large.
+SizeOption = list[int] | tuple[int, int] | Literal["auto"] | None
+
+SHAPE = Limit(
+    "[height,width], such as [60,60]",
+    lambda v: isinstance(v, list | tuple) and len(v) == 2 and all(map(whole(1).allows, v)),
+)
+_SIZE = Limit(f"{SHAPE.words}, or auto", lambda v: SHAPE.allows(v) or str(v) == "auto").or_none()
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One image of one person, not yet decoded."""
+
+    name: str
+    person: str
+    source: Path | Image.Image | NDArray[Any]
+    group: str | None = None
+    probe: bool | None = None
+    sorts_as: str | None = None  # where the name would put it in the wrong place
+
+    @property
+    def where(self) -> str:
+        """What a message calls it."""
+        return str(self.source) if isinstance(self.source, Path) else self.name
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keys that every dataset has, checked."""
+
+    size: SizeOption
+    standardize: bool
+    crop: bool
+    duplicates: str
+    no_face: str = "refuse"
+
+    def __post_init__(self) -> None:
+        _SIZE.check("dataset.size", self.size)
+        FLAG.check("dataset.standardize", self.standardize)
+        FLAG.check("dataset.crop", self.crop)
+        one_of("drop", "keep").check("dataset.duplicates", self.duplicates)
+        one_of("refuse", "drop").check("dataset.no_face", self.no_face)
