@@ -1,0 +1,1 @@
+"""Ray, which runs the tasks. No other package touches it."""

@@ -1,0 +1,23 @@
+defaults:
+  - _self_
+  - dataset: demo
+  - projection: 2dpca
+  - classifier: knn
+  - protocol: loo_per_class
+  - tune: nested
+
+seed: 0
+dry_run: false  # say how much work the sweep is, and do none of it
+home: ${oc.env:SWEEP_HOME,sweep-runs}  # the workspace
+out: null  # this sweep's tables; null is a folder under home
+
+ray:
+  address: ${oc.env:RAY_ADDRESS,null}  # null is a private Ray on this machine
+  cpus: null  # workers of the private Ray; null is one per core
+
+mlflow:
+  uri: ${oc.env:MLFLOW_TRACKING_URI,null}  # null is mlflow.db in the workspace
+  experiment: sweep
+
+optuna:
+  storage: null  # null is optuna.log in the workspace

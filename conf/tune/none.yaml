@@ -1,0 +1,2 @@
+about:
+  title: Use the configured values

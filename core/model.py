@@ -1,0 +1,108 @@
+"""A fitted model with its preprocessing, saved as a folder of `model.json` and `arrays.npz`."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import classifiers, projections, state
+from .arrays import Floats
+from .candidate import Candidate
+from .data import Preprocessing
+from .errors import InputError
+from .estimator import Estimator
+from .sharing import Fold
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Model:
+    """Names the person in raw images."""
+
+    preprocessing: Preprocessing
+    projection: projections.Projection
+    classifier: classifiers.Classifier
+    people: list[str]
+    generated: bool = False  # whether it was trained on generated faces
+
+    def predict(self, images: Sequence[Any] | NDArray[Any]) -> NDArray[np.str_]:
+        """A name for each image: a Pillow image or an array, grey or colour, of any size."""
+        return self._name(self.preprocessing.apply(images))
+
+    def predict_files(self, paths: Sequence[Path]) -> NDArray[np.str_]:
+        """A name for each image file."""
+        return self._name(self.preprocessing.read(paths))
+
+    def save(self, folder: Path) -> None:
+        arrays: state.Arrays = {}
+        description = {
+            "format": FORMAT,
+            "people": self.people,
+            "generated": self.generated,
+            "preprocessing": asdict(self.preprocessing),
+            "projection": _describe(self.projection, arrays),
+            "classifier": _describe(self.classifier, arrays),
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
+        (folder / "model.json").write_text(json.dumps(description), encoding="utf-8")
+
+    def _name(self, images: Floats) -> NDArray[np.str_]:
+        return np.array(self.people)[self.classifier.predict(self.projection.transform(images))]
+
+
+def fit_steps(
+    fold: Fold, candidates: Sequence[Candidate]
+) -> list[tuple[projections.Projection, classifiers.Classifier]]:
+    """Each candidate's estimators, fitted on the fold's training images."""
+    images, labels = fold.images[fold.split.train], fold.labels[fold.split.train]
+    return [
+        (p := fold.projection(c), c.classifier.build().fit(p.transform(images), labels))
+        for c in candidates
+    ]
+
+
+def load_model(folder: str | Path) -> Model:
+    """Read a saved model. Nothing in its files is run as code."""
+    folder = Path(folder).expanduser()
+    try:
+        saved = json.loads((folder / "model.json").read_bytes())
+        if saved["format"] > FORMAT:
+            raise InputError(f"the model {folder} was saved by a later sweep; upgrade to read it")
+        with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
+            return Model(
+                Preprocessing(**saved["preprocessing"]),
+                _rebuild(saved["projection"], projections, arrays),
+                _rebuild(saved["classifier"], classifiers, arrays),
+                saved["people"],
+                saved["generated"],
+            )
+    except InputError:
+        raise
+    except (OSError, EOFError, BadZipFile, ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{folder} is not a whole sweep model ({error}); "
+            "give a folder from the `model` column of results.csv"
+        ) from error
+
+
+def _describe(estimator: Estimator, arrays: state.Arrays) -> dict[str, Any]:
+    return {
+        "class": type(estimator).__name__,
+        "params": estimator.get_params(),
+        "state": state.export(estimator, arrays),
+    }
+
+
+def _rebuild(saved: dict[str, Any], package: Any, arrays: Any) -> Any:
+    if saved["class"] not in package.__all__:
+        raise ValueError(f"no method is called {saved['class']}")
+    estimator = getattr(package, saved["class"])(**saved["params"])
+    state.restore(estimator, saved["state"], arrays)
+    return estimator

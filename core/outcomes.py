@@ -1,0 +1,33 @@
+"""What comes of one candidate on one split."""
+
+from dataclasses import dataclass
+
+from .errors import SweepError, Unsuitable
+
+
+@dataclass(frozen=True)
+class Score:
+    """Predictions for the test images, and, unless work was shared, what they cost."""
+
+    predictions: list[int]
+    shape: tuple[int, ...]  # of one image's features
+    ranks: list[int] | None = None  # where each image's true person came; 1 is right
+    train_seconds: float | None = None
+    test_seconds: float | None = None
+
+
+class Failure(SweepError):
+    """Why there is no score. Workers return it, and the driver raises it."""
+
+    def __init__(self, reason: str, unsuitable: bool = False) -> None:
+        super().__init__(reason, unsuitable)
+        self.reason = reason
+        self.unsuitable = unsuitable
+
+    def __str__(self) -> str:
+        return self.reason
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        kind = "" if isinstance(error, SweepError) else f"{type(error).__name__}: "
+        return cls(f"{kind}{error}".strip(": "), isinstance(error, Unsuitable))

@@ -1,0 +1,108 @@
+"""What the candidates on one split share: the decomposition and the inner products.
+
+Each process caches these. A result never depends on what the cache holds: sums are formed in one
+fixed order, however much of them was there already.
+"""
+
+from collections.abc import Callable, Hashable
+from copy import copy
+from dataclasses import dataclass
+from math import prod
+from time import perf_counter
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+from cachetools import LRUCache
+
+from .arrays import Floats, Ints, flat, squared_norms
+from .candidate import Candidate
+from .projections import Projection
+from .protocols import Split
+
+T = TypeVar("T")
+
+CACHE_BYTES = 2**29
+MOST_IMAGES = 4000  # in a split whose inner products are shared: they then take 128 MB at most
+BLOCK = 512  # features between one cached partial sum of inner products and the next
+
+
+class Products(NamedTuple):
+    gram: Floats  # (train, train)
+    cross: Floats  # (test, train)
+    norms: Floats  # (test,)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A dataset's images and labels, divided by one split."""
+
+    images: Floats
+    labels: Ints
+    split: Split
+    key: str  # names the data and the split
+
+    def decomposed(self, candidate: Candidate) -> tuple[Projection, float]:
+        """The candidate's projection with all its axes, and the seconds that learning them took."""
+
+        def learn() -> tuple[Projection, float]:
+            images, labels = self.images[self.split.train], self.labels[self.split.train]
+            start = perf_counter()
+            return candidate.projection.build().decompose(images, labels), perf_counter() - start
+
+        return self._cached(candidate, "axes", learn)
+
+    def projection(self, candidate: Candidate) -> Projection:
+        """The candidate's projection, as `fit` on the training images would leave it."""
+        projection = copy(self.decomposed(candidate)[0])
+        vars(projection).update(candidate.projection.params)
+        return projection.truncate()
+
+    def products(self, candidate: Candidate) -> tuple[Products, tuple[int, ...]]:
+        """The inner products of the candidate's features, and the features' shape."""
+        spectra = self.decomposed(candidate)[0].spectra_
+        kept = candidate.projection.build().kept(spectra)
+        features = self._cached(candidate, "features", lambda: self._features(candidate))
+        features = features[(slice(None), *map(slice, reversed(kept)))]
+        # With one basis each axis adds its own term, so candidates share the leading blocks.
+        step = max(1, BLOCK // prod(features.shape[2:])) if len(kept) == 1 else features.shape[1]
+
+        def total(end: int) -> Products:
+            start = (end - 1) // step * step
+            products = self._multiply(features[:, start:end])
+            if start:
+                before = self._cached(candidate, ("sum", start), lambda: total(start))
+                for part, earlier in zip(products, before, strict=True):
+                    part += earlier
+            return products
+
+        return total(features.shape[1]), features.shape[:0:-1]
+
+    def _features(self, candidate: Candidate) -> Floats:
+        """Training then test images on every axis, transposed so that axes come first."""
+        images = self.images[np.concatenate([self.split.train, self.split.test])]
+        features = self.decomposed(candidate)[0].transform(images)
+        return np.ascontiguousarray(np.moveaxis(features, -1, 1))
+
+    def _multiply(self, features: Floats) -> Products:
+        train, test = np.split(flat(features), [len(self.split.train)])
+        return Products(train @ train.T, test @ train.T, squared_norms(test))
+
+    def _cached(self, candidate: Candidate, what: Hashable, compute: Callable[[], T]) -> T:
+        key = (self.key, repr(candidate.basis), what)
+        if key in _cache:
+            return cast(T, _cache[key])
+        value = compute()
+        if _size(value) <= CACHE_BYTES:
+            _cache[key] = value
+        return value
+
+
+def _size(value: object) -> int:
+    if isinstance(value, Projection):
+        return _size(list(vars(value).values()))
+    if isinstance(value, list | tuple):
+        return sum(map(_size, value))
+    return getattr(value, "nbytes", 64)
+
+
+_cache: LRUCache[Hashable, Any] = LRUCache(CACHE_BYTES, getsizeof=_size)

@@ -1,0 +1,67 @@
+"""`--help` and `list`: what can be typed."""
+
+import json
+
+from rich.console import Console
+
+from .config.cells import RESERVED
+from .config.composer import GROUPS, Composer, Config
+from .config.space import Dimension
+
+USAGE = """\
+Which face recognition method wins on your images?
+
+  python -m sweep projection=2dpca classifier=knn       evaluate at the configured values
+  python -m sweep projection=2dfda classifier=svm -m    tune, then evaluate
+  python -m sweep dataset=orl classifier=knn,svm -m     a comma list makes a cell of each
+  python -m sweep list                                  every option, with its parameters
+
+Flags
+  -m, --multirun     sweep and tune. A value that you give is held fixed, interval(a,b) is a
+                     range to search, and glob(*) is every option
+  --cfg job          print the configuration, and run nothing
+  --config-dir DIR   find more options in DIR
+"""
+
+
+def print_help(console: Console, composer: Composer) -> None:
+    config, defaults = composer.compose({})
+    console.print(f"{USAGE}\nGroups, each with its default first")
+    for group in GROUPS:
+        options = sorted(composer.options(group), key=lambda option: option != defaults[group])
+        console.print(f"  {group:<12} {', '.join(options)}")
+    console.print("\nKeys, beside each option's own, such as projection.energy")
+    keys = [
+        key + (f".{name}" if name else "")
+        for key, value in config.items()
+        if key not in GROUPS
+        for name in (value if isinstance(value, dict) else [""])
+    ]
+    console.print(f"  {', '.join(keys)}", soft_wrap=False)
+
+
+def print_options(console: Console, composer: Composer) -> None:
+    for group in GROUPS:
+        console.print(f"\n{group}", style="bold underline")
+        for option in composer.options(group):
+            node = composer.read(group, option)
+            about = node.get("about") or {}
+            title = about.get("title", "") + " (a reconstruction)" * ("reconstruction" in about)
+            console.print(f"  {option:<14} {title}", style="bold")
+            for line in _details(group, node):
+                console.print(f"  {'':<14} {line}")
+            if "citation" in about:
+                console.print(f"  {'':<14} {about['citation']}", style="dim")
+
+
+def _details(group: str, node: Config) -> list[str]:
+    values = [f"{k}={_as_typed(v)}" for k, v in node.items() if k not in RESERVED]
+    spaces = [
+        f"{name} {Dimension.parse(f'{group}.{name}', declared)}"
+        for name, declared in (node.get("search") or {}).items()
+    ]
+    return [line for line in (" ".join(values), spaces and f"tunes {'; '.join(spaces)}") if line]
+
+
+def _as_typed(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))

@@ -1,0 +1,138 @@
+"""Hydra: its override grammar, and the composition of the groups in conf/."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, cast
+
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob, IntervalSweep, Override, Transformer
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from .. import conf
+from ..core.errors import InputError
+
+Config = dict[str, Any]
+
+GROUPS = ("dataset", "projection", "classifier", "protocol", "tune")
+# Paths, addresses and patterns are taken as typed: Hydra's grammar rejects most of them.
+TEXT_KEYS = (
+    "home",
+    "out",
+    "dataset.path",
+    "dataset.pattern",
+    "ray.address",
+    "mlflow.uri",
+    "mlflow.experiment",
+    "optuna.storage",
+)
+MOST_CELLS = 10_000
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One `key=...` of a command: a value, several that make cells, or a range to search."""
+
+    key: str
+    values: list[Any] = field(default_factory=list)
+    interval: Config | None = None
+    adds: bool = False  # written +key=..., so the key need not exist
+
+
+class Composer:
+    def __init__(self, config_dir: str | None = None) -> None:
+        search_path = create_config_search_path(str(Path(conf.__file__).parent))
+        if config_dir is not None:
+            folder = Path(config_dir).expanduser().resolve()
+            if not folder.is_dir():
+                raise InputError(f"--config-dir {config_dir} is not a folder")
+            search_path.append("command-line", f"file://{folder}")
+        self._loader = ConfigLoaderImpl(search_path)
+        self._parser = OverridesParser.create()
+
+    def options(self, group: str) -> list[str]:
+        return self._loader.get_group_options(group)
+
+    def read(self, group: str, option: str) -> Config:
+        """One option's own file."""
+        loaded = self._loader.repository.load_config(f"{group}/{option}.yaml")
+        return cast(Config, OmegaConf.to_container(loaded.config)) if loaded else {}
+
+    def compose(self, choices: Mapping[str, str]) -> tuple[Config, dict[str, str]]:
+        """The configuration for these options, and the option that each group then has."""
+        overrides = [f"{group}='{option}'" for group, option in choices.items()]
+        try:
+            composed = self._loader.load_configuration("config", overrides, RunMode.RUN)
+        except (HydraException, OmegaConfBaseException, YAMLError) as error:
+            raise InputError(f"cannot read the configuration: {error}") from error
+        chosen = {group: str(composed.hydra.runtime.choices[group]) for group in GROUPS}
+        config = cast(Config, OmegaConf.to_container(composed))
+        del config["hydra"]
+        return config, chosen
+
+    def parse(self, text: str) -> Assignment:
+        left, equals, typed = text.partition("=")
+        key = left.lstrip("+")
+        if not equals or not key or key.startswith("~"):
+            raise InputError(f"expected key=value, such as classifier=svm; got {text!r}")
+        if key in TEXT_KEYS and not typed.startswith(("'", '"')):
+            return Assignment(key, [None if typed in ("", "null") else typed])
+        try:
+            override = self._parser.parse_overrides([text])[0]
+        except HydraException as error:
+            raise InputError(
+                f"cannot read {text!r}: {str(error).splitlines()[0]}; "
+                "put text in quotes, as in \"key='some text'\""
+            ) from error
+        if isinstance(sweep := override.value(), IntervalSweep):
+            ends = {"low": sweep.start, "high": sweep.end, "log": "log" in sweep.tags}
+            return Assignment(key, interval=ends, adds=key != left)
+        values = self._values(key, override)
+        if key in GROUPS:
+            values = [str(value) for value in values]
+            for value in values:
+                require(value, self.options(key), f"there is no {key} {value!r}")
+        return Assignment(key, values, adds=key != left)
+
+    def _values(self, key: str, override: Override) -> list[Any]:
+        if isinstance(glob := override.value(), Glob):
+            if not (matches := glob.filter(self.options(key))):
+                raise InputError(f"{override.input_line} matches no option")
+            return matches
+        if not override.is_sweep_override():
+            return [override.value()]
+        values = []
+        for value in override.sweep_iterator(Transformer.encode):
+            values.append(Override._convert_value(value))
+            if len(values) > MOST_CELLS:
+                raise InputError(f"{override.input_line} is past the limit of {MOST_CELLS:,} cells")
+        if not values:
+            raise InputError(f"{override.input_line} has no values")
+        return values
+
+
+def resolve(config: Config) -> Config:
+    """Fill in `${...}` interpolations."""
+    if "${" not in repr(config):
+        return config
+    try:
+        return cast(Config, OmegaConf.to_container(OmegaConf.create(config), resolve=True))
+    except OmegaConfBaseException as error:
+        raise InputError(
+            f"cannot fill in {error.full_key}: {str(error).splitlines()[0]}"
+        ) from error
+
+
+def require(name: str, valid: Sequence[str], problem: str) -> None:
+    """Refuse a name that is not valid, naming the nearest that is, and all of them."""
+    if name not in valid:
+        near = get_close_matches(name.lower(), lower := {v.lower(): v for v in valid}, 1)
+        guess = f"; did you mean {lower[near[0]]}?" if near else "."
+        raise InputError(f"{problem}{guess} Valid here: {', '.join(valid) or 'none'}")

@@ -1,0 +1,36 @@
+"""The resolved configuration as YAML, for `--cfg job` and a sweep's config.yaml."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import yaml
+
+from .cells import CellConfig
+from .composer import GROUPS, Config
+from .settings import Settings, redact
+
+
+def render(settings: Settings, cells: Sequence[CellConfig]) -> str:
+    """A YAML document for each cell. Passwords are hidden."""
+    shared: Config = {}
+    for field, value in asdict(settings).items():
+        value = redact(str(value)) if isinstance(value, str | Path) else value
+        service, _, name = field.partition("_")
+        if service in ("ray", "mlflow", "optuna"):
+            shared.setdefault(service, {})[name] = value
+        else:
+            shared[field] = value
+    documents = [_document(cell) | shared for cell in cells]
+    return yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True)
+
+
+def _document(cell: CellConfig) -> Config:
+    document: Config = {}
+    for group in GROUPS:
+        target = {"_target_": cell.targets[group]} if group in cell.targets else {}
+        document[group] = {"name": cell.options[group], **target, **cell.group(group)}
+    for name, dimension in cell.space.items():
+        group, _, key = name.partition(".")
+        document[group].setdefault("search", {})[key] = str(dimension)
+    return document | {"seed": cell.params["seed"]}

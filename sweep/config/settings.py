@@ -1,0 +1,49 @@
+"""The keys that belong to a sweep as a whole: where it runs and where it writes."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.limits import FLAG, Limit, whole
+from .composer import Config
+
+TEXT = Limit("some text", lambda value: isinstance(value, str) and value != "")
+LIMITS = {
+    "dry_run": FLAG,
+    "home": TEXT,
+    "out": TEXT.or_none(),
+    "ray.address": TEXT.or_none(),
+    "ray.cpus": whole(1).or_none(),
+    "mlflow.uri": TEXT.or_none(),
+    "mlflow.experiment": TEXT,
+    "optuna.storage": TEXT.or_none(),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    dry_run: bool
+    home: Path
+    out: Path | None
+    ray_address: str | None
+    ray_cpus: int | None
+    mlflow_uri: str | None
+    mlflow_experiment: str
+    optuna_storage: str | None
+
+    @classmethod
+    def of(cls, values: Config) -> "Settings":
+        """Check values named as in `LIMITS`. An empty environment variable counts as unset."""
+        fields = {}
+        for key, limit in LIMITS.items():
+            value = None if values[key] == "" else values[key]
+            limit.check(key, value)
+            is_path = key in ("home", "out") and value is not None
+            fields[key.replace(".", "_")] = Path(value).expanduser().resolve() if is_path else value
+        return cls(**fields)
+
+
+def redact(text: str) -> str:
+    """Hide the passwords of any URIs in the text."""
+    text = re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", text)
+    return re.sub(r"(?i)([?&;](?:\w*password|pwd|token)=)[^\s&;'\"]+", r"\1***", text)

@@ -1,0 +1,223 @@
+"""From configured cells to planned ones: methods checked, data loaded, splits made."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cache, cached_property
+from hashlib import sha256
+from importlib.metadata import version
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from .config.cells import CellConfig
+from .config.space import Space
+from .core.candidate import Candidate, Params, Step, locate
+from .core.data import Faces
+from .core.errors import InputError
+from .core.protocols import Split, inner_splits
+from .keys import code_key, key
+from .tracking import records
+
+MOST_STOPS = 100
+TUNING_RULES = 1  # raise it when the same scores would lead sweep/tuning to other trials
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One split of one dataset: where a candidate is scored."""
+
+    faces: Faces
+    split: Split
+    key: str
+
+    @classmethod
+    def of(cls, faces: Faces, split: Split) -> "Part":
+        indices = [sha256(side.astype("<i8")).hexdigest() for side in (split.train, split.test)]
+        return cls(faces, split, key(faces.digest, indices))
+
+    @classmethod
+    def whole(cls, faces: Faces) -> "Part":
+        return cls.of(faces, Split(np.arange(len(faces.labels)), np.arange(0)))
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that it takes to run one cell."""
+
+    cell: records.Cell
+    dataset: records.Dataset
+    faces: Faces
+    defaults: Candidate
+    space: Space
+    trials: int
+    seed: int
+    outer: list[Part]
+    inner: list[list[Part]]  # for each outer split, under tune=nested
+    lineage: str  # a key that stays the same when `trials` is raised
+
+    @property
+    def is_network(self) -> bool:
+        return bool(self.defaults.classifier.kind.uses_gpu)
+
+    @cached_property
+    def tunes_size(self) -> bool:
+        """Whether trials differ in how many axes they keep."""
+        sizing = self.defaults.projection.kind.sizing
+        return any(f"projection.{name}" in self.space for name in sizing)
+
+    @cached_property
+    def stops(self) -> list[int]:
+        """The tuned stages, such as epoch counts, that one training run is scored at."""
+        stages = self.space.get(f"classifier.{self.defaults.stage}")
+        return (stages.grid(MOST_STOPS) or []) if stages else []
+
+    @property
+    def studies(self) -> list[list[Part]]:
+        """The splits of the final study, then of each fold's."""
+        return [self.outer, *self.inner] if self.space else []
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the user should know before the work begins."""
+        tested = np.unique(np.concatenate([self.faces.labels[p.split.test] for p in self.outer]))
+        untested = len(self.faces.people) - len(tested)
+        lines = [f"{self.cell.dataset}: {self.dataset.summary}"]
+        if untested:
+            lines.append(
+                f"{self.cell.dataset}: protocol={self.cell.protocol} has no test image of "
+                f"{untested} of the {len(self.faces.people)} people, who are only trained on"
+            )
+        return lines
+
+    @property
+    def steps(self) -> int:
+        """Its trials, its outer folds and its model."""
+        return self.trials * len(self.studies) + len(self.outer) + 1
+
+
+def plan(configs: Sequence[CellConfig]) -> list[Plan]:
+    """Plan each cell. Cells share the datasets and splits that they have in common."""
+    candidates = [_candidate(config) for config in configs]
+    made: dict[str, Any] = {}
+
+    def once(name: str, make: Any, *arguments: Any) -> Any:
+        if name not in made:
+            made[name] = make(*arguments)
+        return made[name]
+
+    plans: dict[str, Plan] = {}
+    for config, defaults in zip(configs, candidates, strict=True):
+        source = key(config.options["dataset"], config.group("dataset"))
+        faces, dataset = once(source, _load, config)
+        seed = config.params["seed"]
+        protocol = key(source, config.targets["protocol"], config.group("protocol"), seed)
+        outer = once(protocol, _outer, faces, config)
+        inner = []
+        if config.options["tune"] == "nested":
+            count = config.params["tune.inner"] or (1 if defaults.classifier.kind.uses_gpu else 3)
+            inner = once(key(protocol, count), _inner, outer, count, seed)
+        planned = _plan(config, dataset, faces, defaults, outer, inner)
+        plans.setdefault(planned.cell.key, planned)
+    return list(plans.values())
+
+
+def _candidate(config: CellConfig) -> Candidate:
+    """The cell's configured values, once they and its whole search space are within limits."""
+    steps = {}
+    for group in ("projection", "classifier"):
+        params = config.group(group)
+        if params.get("random_state", 0) is None:
+            params["random_state"] = config.params["seed"]
+        steps[group] = Step(config.targets[group], params)
+    defaults = Candidate(**steps)
+    extremes = [{name: value} for name, d in config.space.items() for value in d.extremes]
+    for values in [{}, *extremes]:
+        for group, step in defaults.update(values).steps.items():
+            try:
+                step.build().check_params()
+            except InputError as error:
+                raise InputError(f"{group}.{error}") from error
+            except (ImportError, AttributeError, TypeError) as error:
+                raise InputError(f"cannot make {group}={config.options[group]}: {error}") from error
+    return defaults
+
+
+def _call(config: CellConfig, group: str, *arguments: object) -> Any:
+    step = Step(config.targets[group], config.group(group))
+    try:
+        signature(locate(step.target)).bind(*arguments, **step.params)
+    except (ImportError, AttributeError, TypeError) as error:
+        raise InputError(f"cannot make {group}={config.options[group]}: {error}") from error
+    return step.kind(*arguments, **step.params)
+
+
+def _load(config: CellConfig) -> tuple[Faces, records.Dataset]:
+    faces: Faces = _call(config, "dataset")
+    name = config.options["dataset"]
+    return faces, records.Dataset(
+        key=key(name, faces.digest, faces.people, faces.names, asdict(faces.preprocessing)),
+        name=name,
+        summary=faces.summary(),
+        digest=faces.digest,
+        generated=faces.generated,
+        people=faces.people,
+        names=faces.names,
+        labels=faces.labels.tolist(),
+        groups=None if faces.groups is None else faces.groups.tolist(),
+        near_duplicates=list(faces.near_duplicates),
+    )
+
+
+def _outer(faces: Faces, config: CellConfig) -> list[Part]:
+    return [Part.of(faces, s) for s in _call(config, "protocol", faces, config.params["seed"])]
+
+
+def _inner(outer: list[Part], count: int, seed: int) -> list[list[Part]]:
+    return [
+        [Part.of(part.faces, s) for s in inner_splits(part.faces, part.split, count, seed + fold)]
+        for fold, part in enumerate(outer)
+    ]
+
+
+def _plan(
+    config: CellConfig,
+    dataset: records.Dataset,
+    faces: Faces,
+    defaults: Candidate,
+    outer: list[Part],
+    inner: list[list[Part]],
+) -> Plan:
+    trials, seed = config.params.get("tune.trials", 0), config.params["seed"]
+    splits = key([part.key for part in outer])
+    lineage = key(
+        config.options,
+        dataset.key,
+        splits,
+        [[part.key for part in parts] for parts in inner],
+        defaults,
+        [code_key(step.kind) for step in defaults.steps.values()],
+        list(config.space.items()),
+        seed,
+        _tuning_rules() if config.space else None,
+    )
+    fixed: Params = config.params | defaults.params
+    if inner:
+        fixed["tune.inner"] = max(map(len, inner))
+    cell = records.Cell(
+        key=key(lineage, trials),
+        **config.options,  # type: ignore[arg-type]
+        variant=config.variant,
+        params={name: value for name, value in fixed.items() if name not in config.space},
+        space={name: str(dimension) for name, dimension in config.space.items()},
+        data=dataset.key,
+        splits=splits,
+        digest=dataset.digest,
+        generated=dataset.generated,
+    )
+    return Plan(cell, dataset, faces, defaults, config.space, trials, seed, outer, inner, lineage)
+
+
+@cache
+def _tuning_rules() -> tuple[int, str]:
+    return TUNING_RULES, version("optuna")

@@ -1,0 +1,155 @@
+"""Answers requests for scores: from the store, from work under way, or with new tasks."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+
+from .core import scoring
+from .core.candidate import Candidate
+from .core.classifiers import Classifier
+from .core.model import fit_steps
+from .core.outcomes import Failure, Score
+from .core.projections import Projection
+from .keys import code_key, key
+from .plan import Part
+from .store import Store
+from .workers.pool import Pool
+from .workers.task import Work
+
+Spectra = list[list[float]]
+
+
+@dataclass
+class Batch:
+    """Candidates, by key, that one task will serve."""
+
+    work: Work
+    part: Part
+    candidates: dict[str, Candidate] = field(default_factory=dict)
+
+
+class Scorer:
+    """Requests gather in batches while the workers are busy, so no worker waits for one to fill."""
+
+    def __init__(self, store: Store, pool: Pool, tasks: asyncio.TaskGroup) -> None:
+        self._store, self._pool, self._tasks = store, pool, tasks
+        self._awaited: dict[str, asyncio.Future[Any]] = {}
+        self._wanted: Counter[str] = Counter()
+        self._failed: dict[str, Failure] = {}  # never stored, so that a rerun tries again
+        self._batches: dict[str, Batch] = {}
+        self._spectra: LRUCache[str, list[Any]] = LRUCache(4096)
+        self._serving: set[asyncio.Task[None]] = set()
+
+    async def score(
+        self,
+        part: Part,
+        candidate: Candidate,
+        *,
+        by_axes: bool,
+        timed: bool = False,
+        stops: Sequence[int] = (),
+    ) -> Score:
+        """Score a candidate, or raise its `Failure`.
+
+        With `by_axes`, candidates that keep the same axes are one score. A `timed` score shares
+        nothing that would hide its cost. If a staged classifier has to be trained, the same run
+        is scored at each of `stops` too.
+        """
+        basis = _basis_key(part, candidate)
+        size = await self._kept(basis, part, candidate) if by_axes else candidate.projection
+        shared = not timed and scoring.can_share(candidate, part.split)
+        features = key(basis, size, code_key(candidate.classifier.kind), shared)
+        name = key(features, candidate.classifier)
+        if not self._known(name) and (stored := self._store.get(name, Score)):
+            return stored
+        if shared:
+            self._request(name, candidate, key(basis, "shared"), scoring.score_shared, part)
+        elif not self._known(name):
+            batch = key(features, candidate.classifier.without(candidate.stage or ""))
+            self._request(name, candidate, batch, scoring.score_alone, part)
+            for stop in stops:
+                other = candidate.update({f"classifier.{candidate.stage}": stop})
+                if not self._store.get(also := key(features, other.classifier), Score):
+                    self._request(also, other, batch, scoring.score_alone, part)
+        score: Score = await self._outcome(name)
+        return score
+
+    async def fit(self, part: Part, candidate: Candidate) -> tuple[Projection, Classifier]:
+        name = key("fit", part.key, candidate)
+        self._request(name, candidate, name, fit_steps, part)
+        steps: tuple[Projection, Classifier] = await self._outcome(name)
+        return steps
+
+    def close(self) -> None:
+        """Stop waiting for tasks that no cell needs any more."""
+        for task in self._serving:
+            task.cancel()
+
+    async def _kept(self, name: str, part: Part, candidate: Candidate) -> tuple[int, ...]:
+        if (spectra := self._spectra.get(name)) is None:
+            if (lists := self._store.get(name, Spectra)) is None:
+                self._request(name, candidate, name, scoring.spectra, part)
+                lists = await self._outcome(name)
+            spectra = self._spectra[name] = [np.array(values) for values in lists]
+        return tuple(candidate.projection.build().kept(spectra))
+
+    def _known(self, name: str) -> bool:
+        return name in self._awaited or name in self._failed
+
+    def _request(self, name: str, candidate: Candidate, batch: str, work: Work, part: Part) -> None:
+        if not self._known(name):
+            self._awaited[name] = asyncio.Future()
+            if batch not in self._batches:
+                self._batches[batch] = Batch(work, part)
+                self._hire()
+            self._batches[batch].candidates[name] = candidate
+
+    async def _outcome(self, name: str) -> Any:
+        self._wanted[name] += 1
+        try:
+            outcome = self._failed.get(name) or await asyncio.shield(self._awaited[name])
+        finally:
+            self._wanted[name] -= 1
+            if not self._wanted[name]:
+                del self._wanted[name]
+        if isinstance(outcome, Failure):
+            raise outcome.with_traceback(None)
+        return outcome
+
+    async def _serve(self) -> None:
+        """Run batches, oldest first, until none is left."""
+        self._pool.start()
+        while self._batches:
+            batch = self._batches.pop(next(iter(self._batches)))
+            self._hire()
+            if any(name in self._wanted for name in batch.candidates):
+                await self._run(batch)
+            else:  # its trial or cell has failed meanwhile
+                for name in batch.candidates:
+                    del self._awaited[name]
+        self._serving.discard(asyncio.current_task())
+
+    def _hire(self) -> None:
+        """Keep up to two tasks in flight per worker: one running, and one to follow at once."""
+        if self._batches and len(self._serving) < 2 * self._pool.workers:
+            self._serving.add(self._tasks.create_task(self._serve()))
+
+    async def _run(self, batch: Batch) -> None:
+        candidates = list(batch.candidates.values())
+        gpu = batch.work is not scoring.spectra and candidates[0].classifier.kind.uses_gpu
+        results = await self._pool.run(batch.work, batch.part, candidates, gpu)
+        outcomes = dict(zip(batch.candidates, results, strict=True))
+        self._failed |= {name: o for name, o in outcomes.items() if isinstance(o, Failure)}
+        if batch.work is not fit_steps:
+            self._store.put({n: o for n, o in outcomes.items() if not isinstance(o, Failure)})
+        for name, outcome in outcomes.items():
+            self._awaited.pop(name).set_result(outcome)
+
+
+def _basis_key(part: Part, candidate: Candidate) -> str:
+    return key(part.key, candidate.basis, code_key(candidate.projection.kind))

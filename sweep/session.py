@@ -1,0 +1,94 @@
+"""A sweep from its configured cells to its folder of results."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from platform import python_version
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+
+from .config.cells import CellConfig
+from .config.render import render
+from .config.settings import Settings, redact
+from .tracking.records import Manifest, Result
+from .tracking.tracker import Tracker
+
+if TYPE_CHECKING:
+    from .plan import Plan
+
+LIBRARIES = (
+    "sweep",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "torch",
+    "pillow",
+    "optuna",
+    "ray",
+    "mlflow",
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    out: Path
+    manifest: Manifest
+    results: list[Result]
+    problems: dict[str, str]  # why MLflow or Optuna missed records, by its name
+
+
+def run_sweep(
+    settings: Settings, configs: Sequence[CellConfig], command: str, console: Console
+) -> Outcome:
+    with Tracker(settings.home, settings.mlflow_uri, settings.mlflow_experiment) as tracker:
+        # These imports, and the loading of images, overlap the tracker's own start.
+        from .progress import Progress
+        from .runner import Runner
+        from .store import Store
+        from .tracking.folder import Folder
+        from .tracking.tables import write_tables
+        from .workers.pool import Pool
+
+        plans = prepare(configs, console)
+        manifest = Manifest(
+            command=redact(command),
+            config=render(settings, configs),
+            versions={"python": python_version()} | {name: version(name) for name in LIBRARIES},
+            datasets=list({plan.dataset.key: plan.dataset for plan in plans}.values()),
+            cells=[plan.cell for plan in plans],
+        )
+        with closing(Store(settings.home)) as store:
+            folder = Folder(settings.out or settings.home / "sweeps" / _folder_name(manifest))
+            folder.begin(manifest, {plan.dataset.key: plan.faces for plan in plans})
+            tracker.open()
+            try:
+                with Pool(settings) as pool, Progress(console) as progress:
+                    runner = Runner(settings, store, pool, tracker, folder, progress)
+                    results = runner.run(plans)
+            finally:
+                write_tables(folder.path, *folder.read())
+    return Outcome(folder.path, manifest, results, runner.problems)
+
+
+def prepare(configs: Sequence[CellConfig], console: Console) -> list["Plan"]:
+    """Plan the cells, and say what was loaded."""
+    from .plan import plan
+
+    plans = plan(configs)
+    for line in dict.fromkeys(line for each in plans for line in each.remarks):
+        console.print(line)
+    return plans
+
+
+def _folder_name(manifest: Manifest) -> str:
+    """The same for the same cells, so a command that is run again adds no folder."""
+    from .keys import key
+
+    parts = []
+    for group in ("dataset", "projection", "classifier"):
+        options = {getattr(cell, group) for cell in manifest.cells}
+        parts.append(options.pop() if len(options) == 1 else f"{len(options)}{group}s")
+    return "-".join([*parts, key([cell.key for cell in manifest.cells])[:8]])

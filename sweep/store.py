@@ -1,0 +1,57 @@
+"""The result store: everything that was computed, by key, in one SQLite file."""
+
+import sqlite3
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from filelock import FileLock
+
+from .core.errors import InputError
+
+T = TypeVar("T")
+
+FORMAT = 1
+
+
+class Store:
+    def __init__(self, home: Path) -> None:
+        self.path = home / "store.db"
+        try:
+            home.mkdir(parents=True, exist_ok=True)
+            with FileLock(home / "store.lock"):
+                self._db = sqlite3.connect(self.path, timeout=60)
+                self._prepare()
+        except (OSError, sqlite3.Error) as error:
+            raise InputError(
+                f"cannot use the workspace {home}: {error}; mend that, or give another home"
+            ) from error
+
+    def _prepare(self) -> None:
+        (found,) = self._db.execute("PRAGMA user_version").fetchone()
+        if found > FORMAT:
+            raise InputError(f"{self.path} was written by a later sweep; upgrade to use it")
+        if not found:
+            self._db.executescript(
+                "PRAGMA journal_mode = WAL;"
+                "CREATE TABLE IF NOT EXISTS items (key TEXT PRIMARY KEY, value BLOB NOT NULL);"
+                f"PRAGMA user_version = {FORMAT};"
+            )
+        self._db.execute("PRAGMA synchronous = NORMAL")
+
+    def get(self, key: str, kind: type[T]) -> T | None:
+        row = self._db.execute("SELECT value FROM items WHERE key = ?", (key,)).fetchone()
+        value: T | None = _decoder(kind).decode(row[0]) if row else None
+        return value
+
+    def put(self, items: dict[str, Any]) -> None:
+        rows = [(key, msgspec.msgpack.encode(value)) for key, value in items.items()]
+        with self._db:
+            self._db.executemany("INSERT OR IGNORE INTO items VALUES (?, ?)", rows)
+
+    def close(self) -> None:
+        self._db.close()
+
+
+_decoder: Any = cache(msgspec.msgpack.Decoder)

@@ -1,0 +1,46 @@
+"""`dry_run=true`: how much work a sweep is."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from math import prod
+from pathlib import Path
+
+from rich.table import Table
+
+from .plan import Plan
+from .store import Store
+from .terminal import plain_table
+from .tracking.records import Result
+
+
+def workload(plans: Sequence[Plan], home: Path) -> Table:
+    table = plain_table("cell", ">studies", ">trials", ">fits, at most", ">epochs, at most")
+    stored = _stored(plans, home)
+    totals = [0, 0, 0, 0]
+    for plan in plans:
+        if plan in stored:
+            table.add_row(plan.cell.name, "stored")
+            continue
+        fits = most_fits(plan)
+        epochs = max(plan.stops, default=plan.defaults.classifier.params.get("epochs", 0))
+        counts = [len(plan.studies), len(plan.studies) * plan.trials, fits, fits * epochs]
+        counts[-1] *= plan.is_network
+        table.add_row(plan.cell.name, *(f"{count:,}" for count in counts))
+        totals = [total + count for total, count in zip(totals, counts, strict=True)]
+    table.add_row("in all", *(f"{total:,}" for total in totals), style="bold")
+    return table
+
+
+def most_fits(plan: Plan) -> int:
+    """Full classifier fits if no trial were pruned and no two energies kept the same axes."""
+    stage = f"classifier.{plan.defaults.stage}" if plan.stops else None
+    grids = [d.grid(plan.trials) for name, d in plan.space.items() if name != stage]
+    distinct = min(plan.trials, prod(len(grid) if grid else plan.trials for grid in grids))
+    return distinct * sum(map(len, plan.studies)) + len(plan.outer) + 1
+
+
+def _stored(plans: Sequence[Plan], home: Path) -> list[Plan]:
+    if not (home / "store.db").exists():
+        return []
+    with closing(Store(home)) as store:
+        return [plan for plan in plans if store.get(plan.cell.key, Result)]

@@ -1,0 +1,25 @@
+"""Writing that leaves either the old thing or the whole new one, whenever it is cut short."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import mkdtemp
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A scratch path for a file or folder, which moves to `path` when the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(mkdtemp(prefix=".partial-", dir=path.parent))
+    try:
+        yield scratch / path.name
+        if not path.is_dir():  # folders are named by their content: another sweep wrote this one
+            (scratch / path.name).replace(path)
+    finally:
+        shutil.rmtree(scratch)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(content)

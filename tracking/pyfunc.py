@@ -1,0 +1,24 @@
+"""A saved model as MLflow loads and serves it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.model import Model, load_model
+
+
+@dataclass(frozen=True)
+class Served:
+    model: Model
+
+    def predict(self, images: Any) -> NDArray[np.str_]:
+        return self.model.predict(images)
+
+    def get_raw_model(self) -> Model:
+        return self.model
+
+
+def _load_pyfunc(path: str) -> Served:
+    return Served(load_model(path))
