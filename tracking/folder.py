@@ -1,26 +1,46 @@
 """A sweep's `out` folder. Its records/ subfolder holds all that the other files are built from."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
-from ..core.data import Faces, contact_sheet
 from ..core.errors import InputError
 from .files import atomic, write_bytes
 from .records import Manifest, Result
+
+if TYPE_CHECKING:
+    from ..core.data import Faces
+
+FORMAT = 1  # of the records that this version reads, as in `Manifest.format`
+
+T = TypeVar("T")
+
+
+class Header(msgspec.Struct):
+    """What every format of manifest has."""
+
+    format: int
 
 
 @dataclass(frozen=True)
 class Folder:
     path: Path
 
-    def begin(self, manifest: Manifest, faces: dict[str, Faces]) -> None:
+    def begin(self, manifest: Manifest, faces: "dict[str, Faces]") -> None:
         """Record what is planned, and pictures of each dataset, by its key."""
+        from ..core.data import contact_sheet
+        from .report.thumbnails import save_thumbnails
+
         for key, loaded in faces.items():
             if not self.contact_sheet(key).exists():
                 with atomic(self.contact_sheet(key)) as scratch:
                     contact_sheet(loaded).save(scratch)
+            if not self.thumbnails(key).exists():
+                with atomic(self.thumbnails(key)) as scratch:
+                    save_thumbnails(loaded.images, scratch)
         write_bytes(self.path / "config.yaml", manifest.config.encode())
         write_bytes(self._record("sweep"), msgspec.json.encode(manifest))
 
@@ -29,16 +49,47 @@ class Folder:
 
     def read(self) -> tuple[Manifest, list[Result]]:
         """The plan, and the results of those of its cells that have ended."""
-        if not self._record("sweep").exists():
-            raise InputError(f"{self.path} holds no sweep; give the folder that a sweep printed")
-        manifest = msgspec.json.decode(self._record("sweep").read_bytes(), type=Manifest)
-        paths = (self._record(cell.key) for cell in manifest.cells)
-        return manifest, [
-            msgspec.json.decode(path.read_bytes(), type=Result) for path in paths if path.exists()
-        ]
+        manifest = self._manifest()
+        return manifest, [_decode(path, Result) for path in self._ended(manifest)]
+
+    def digest(self) -> str:
+        """A hash of what `read` would return, and of which pictures there are."""
+        manifest = self._manifest()
+        digest = sha256()
+        for path in [self._record("sweep"), *self._ended(manifest)]:
+            digest.update(path.read_bytes())
+        for dataset in manifest.datasets:
+            pictures = (self.contact_sheet(dataset.key), self.thumbnails(dataset.key))
+            digest.update(bytes(path.exists() for path in pictures))
+        return digest.hexdigest()
 
     def contact_sheet(self, dataset: str) -> Path:
         return self.path / "records" / f"{dataset}.png"
 
+    def thumbnails(self, dataset: str) -> Path:
+        return self.path / "records" / f"{dataset}.npy"
+
+    def _manifest(self) -> Manifest:
+        path = self._record("sweep")
+        if not path.exists():
+            raise InputError(f"{self.path} holds no sweep; give the folder that a sweep printed")
+        if (found := _decode(path, Header).format) != FORMAT:
+            remedy = "upgrade sweep" if found > FORMAT else "run its command again"
+            raise InputError(
+                f"{self.path} holds records of format {found}, and this version reads "
+                f"format {FORMAT}; {remedy}"
+            )
+        return _decode(path, Manifest)
+
+    def _ended(self, manifest: Manifest) -> list[Path]:
+        return [path for cell in manifest.cells if (path := self._record(cell.key)).exists()]
+
     def _record(self, name: str) -> Path:
         return self.path / "records" / f"{name}.json"
+
+
+def _decode(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is damaged ({error}); run the sweep's command again") from error

@@ -1,19 +1,22 @@
-"""results.csv, folds.csv and predictions.csv."""
+"""results.csv, comparisons.csv, folds.csv and predictions.csv."""
 
 import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from ..core.statistics import cohens_h
+from .comparison import Ranking, rank
 from .files import atomic
 from .records import Cell, Dataset, Manifest, Result
 
 Row = dict[str, Any]
 
 CELL = ("dataset", "projection", "classifier", "protocol", "tune", "variant", "generated")
+ESTIMATE = ("accuracy", "accuracy_low", "accuracy_high", "top")
 FIGURES = (
-    "accuracy",
     "spread",
     "balanced_accuracy",
     "shape",
@@ -21,14 +24,22 @@ FIGURES = (
     "train_ms_per_image",
     "test_ms_per_image",
 )
-RESULTS = (*CELL, "status", *FIGURES, "params", "model", "run_id", "reason")
+RESULTS = (*CELL, "status", *ESTIMATE, *FIGURES, "params", "model", "run_id", "reason")
+METHOD = ("projection", "classifier", "tune", "variant")
+COMPARISONS = (
+    *("dataset", "protocol", "generated"),
+    *(f"{name}_{side}" for side in "ab" for name in (*METHOD, "accuracy")),
+    *("difference", "difference_low", "difference_high", "cohens_h", "p", "p_holm", "differs"),
+)
 FOLDS = (*CELL, "fold", "accuracy", "params", "shape", "train_images", "test_images")
 PREDICTIONS = (*CELL, "fold", "image", "person", "predicted", "correct", "rank")
 
 
 def write_tables(out: Path, manifest: Manifest, results: Sequence[Result]) -> None:
     datasets = {dataset.key: dataset for dataset in manifest.datasets}
-    _write(out / "results.csv", RESULTS, map(result_row, results))
+    rankings = rank(manifest, results)
+    _write(out / "results.csv", RESULTS, result_rows(results, rankings))
+    _write(out / "comparisons.csv", COMPARISONS, (row for r in rankings for row in _pairs(r)))
     _write(out / "folds.csv", FOLDS, (row for result in results for row in _folds(result)))
     _write(
         out / "predictions.csv",
@@ -37,14 +48,44 @@ def write_tables(out: Path, manifest: Manifest, results: Sequence[Result]) -> No
     )
 
 
-def result_row(result: Result) -> Row:
-    row = _names(result.cell) | {
-        name: getattr(result, name) for name in ("status", "model", "run_id", "reason")
+def result_rows(results: Sequence[Result], rankings: Sequence[Ranking]) -> list[Row]:
+    estimates = {
+        entry.cell.key: (entry.accuracy, entry.low, entry.high, ranking.is_top(entry))
+        for ranking in rankings
+        for entry in ranking.entries
     }
-    if result.status == "ok":
-        row |= {name: getattr(result, name) for name in FIGURES}
-        row["params"] = json.dumps(result.chosen)
-    return row
+    rows = []
+    for result in results:
+        row = _names(result.cell) | {
+            name: getattr(result, name) for name in ("status", "model", "run_id", "reason")
+        }
+        if result.status == "ok":
+            row |= zip(ESTIMATE, estimates[result.cell.key], strict=True)
+            row |= {name: getattr(result, name) for name in FIGURES}
+            row["params"] = json.dumps(result.chosen)
+        rows.append(row)
+    return rows
+
+
+def _pairs(ranking: Ranking) -> Iterator[Row]:
+    names = {entry: _names(entry.cell) | {"accuracy": entry.accuracy} for entry in ranking.entries}
+    a, b = (
+        {entry: {f"{k}_{side}": v for k, v in row.items()} for entry, row in names.items()}
+        for side in "ab"
+    )
+    for pair in ranking.pairs():
+        yield {
+            **names[pair.ahead],
+            **a[pair.ahead],
+            **b[pair.behind],
+            "difference": pair.difference,
+            "difference_low": pair.low,
+            "difference_high": pair.high,
+            "cohens_h": cohens_h(pair.ahead.accuracy, pair.behind.accuracy),
+            "p": pair.p,
+            "p_holm": pair.p_holm,
+            "differs": pair.differs,
+        }
 
 
 def _folds(result: Result) -> Iterator[Row]:
@@ -62,8 +103,8 @@ def _folds(result: Result) -> Iterator[Row]:
 def _predictions(result: Result, dataset: Dataset) -> Iterator[Row]:
     names = _names(result.cell)
     for number, fold in enumerate(result.folds, 1):
-        for image, truth, predicted, rank in zip(
-            fold.test, fold.truth, fold.predictions, fold.ranks, strict=True
+        for image, truth, predicted, place in zip_longest(
+            fold.test, fold.truth, fold.predictions, fold.ranks
         ):
             yield names | {
                 "fold": number,
@@ -71,7 +112,7 @@ def _predictions(result: Result, dataset: Dataset) -> Iterator[Row]:
                 "person": dataset.people[truth],
                 "predicted": dataset.people[predicted],
                 "correct": truth == predicted,
-                "rank": rank,
+                "rank": place,
             }
 
 

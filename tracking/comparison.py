@@ -1,0 +1,166 @@
+"""Which cells may be compared with each other, and how they compare."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..core.statistics import ALPHA, SHUFFLED, Design, Differences, Sample
+from .records import Cell, Dataset, Manifest, Result
+
+FLAT = "chosen on the test folds (tune=flat), so optimistic"
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A cell's accuracy, with its 95% interval."""
+
+    result: Result
+    label: str  # its method, without the values that its whole ranking shares
+    accuracy: float
+    low: float
+    high: float
+
+    @property
+    def cell(self) -> Cell:
+        return self.result.cell
+
+
+@dataclass(frozen=True)
+class Pair:
+    """How far `ahead` leads `behind`. The interval and `p` are for this pair alone."""
+
+    ahead: Entry
+    behind: Entry
+    difference: float
+    low: float
+    high: float
+    p: float
+    p_holm: float
+
+    @property
+    def differs(self) -> bool:
+        return self.p_holm < ALPHA
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Cells with the same images and splits, best first. Either all are flat, or none is."""
+
+    dataset: Dataset
+    title: str
+    entries: list[Entry]
+    differences: Differences
+
+    @property
+    def best(self) -> Entry:
+        return self.entries[0]
+
+    @property
+    def flat(self) -> bool:
+        return self.best.cell.tune == "flat"
+
+    @property
+    def folds(self) -> int:
+        return len(self.best.result.folds)
+
+    def pairs(self) -> Iterator[Pair]:
+        """Every pair, beginning with the best cell's."""
+        d = self.differences
+        columns = (d.first, d.second, d.values, d.low, d.high, d.p, d.p_holm)
+        for first, second, *figures in zip(*(column.tolist() for column in columns), strict=True):
+            yield Pair(self.entries[first], self.entries[second], *figures)
+
+    @cached_property
+    def against_best(self) -> dict[Entry, Pair]:
+        return dict(zip(self.entries[1:], self.pairs(), strict=False))
+
+    def is_top(self, entry: Entry) -> bool:
+        """Whether it is the best, or cannot be told from it."""
+        return entry is self.best or not self.against_best[entry].differs
+
+
+def rank(manifest: Manifest, results: Sequence[Result]) -> list[Ranking]:
+    datasets = {dataset.key: dataset for dataset in manifest.datasets}
+    families: dict[object, list[Result]] = {}
+    for result in results:
+        if result.status == "ok":
+            cell = result.cell
+            families.setdefault((cell.data, cell.splits, cell.tune == "flat"), []).append(result)
+    return [_ranking(datasets[family[0].cell.data], family) for family in families.values()]
+
+
+def dataset_label(dataset: Dataset | Cell) -> str:
+    name = dataset.dataset if isinstance(dataset, Cell) else dataset.name
+    return f"{name} (generated faces)" if dataset.generated else name
+
+
+def setting(name: str, value: object) -> str:
+    return f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
+
+
+def _ranking(dataset: Dataset, results: list[Result]) -> Ranking:
+    results = sorted(results, key=lambda result: (-result.accuracy, result.features))
+    predictions = [np.concatenate([fold.predictions for fold in r.folds]) for r in results]
+    sample = Sample(_design(dataset, results), np.array(predictions))
+    estimates = sample.accuracies()
+    cells = [result.cell for result in results]
+    shared = _shared(cells)
+    figures = np.transpose([estimates.values, estimates.low, estimates.high]).tolist()
+    entries = [
+        Entry(result, label, *row)
+        for result, label, row in zip(results, _labels(cells, shared), figures, strict=True)
+    ]
+    protocols = " = ".join(dict.fromkeys(cell.protocol for cell in cells))
+    title = ", ".join([dataset_label(dataset), protocols, *(f"{k}={v}" for k, v in shared.items())])
+    flat = ", chosen on test" * (cells[0].tune == "flat")
+    return Ranking(dataset, title + flat, entries, sample.differences())
+
+
+def _design(dataset: Dataset, results: Sequence[Result]) -> Design:
+    folds = results[0].folds
+    tested = np.concatenate([fold.test for fold in folds])
+    return Design(
+        people=np.concatenate([fold.truth for fold in folds]),
+        folds=np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds]),
+        units=tested if dataset.groups is None else np.array(dataset.groups)[tested],
+        shuffled=all(result.cell.protocol in SHUFFLED for result in results),
+        test_ratio=len(tested) / sum(fold.train_size for fold in folds),
+    )
+
+
+def _shared(cells: Sequence[Cell]) -> dict[str, object]:
+    """The swept values that say which images and splits these cells have."""
+    return {
+        name: value
+        for cell in cells
+        for name, value in cell.variant.items()
+        if name.startswith(("dataset.", "protocol.", "seed"))
+        and all((other.params | other.variant).get(name) == value for other in cells)
+    }
+
+
+def _labels(cells: Sequence[Cell], shared: dict[str, object]) -> list[str]:
+    """Short names, which say how a cell was tuned only where that tells two of them apart."""
+    labels = [
+        " ".join(
+            [f"{cell.projection} + {cell.classifier}"]
+            + [f"{k}={v}" for k, v in short_names(cell.variant).items() if k not in shared]
+        )
+        for cell in cells
+    ]
+    return [
+        f"{label} tune={cell.tune}" if labels.count(label) > 1 else label
+        for label, cell in zip(labels, cells, strict=True)
+    ]
+
+
+def short_names(params: dict[str, object]) -> dict[str, object]:
+    """A method's parameters without their group, but for k, which both groups have."""
+    return {
+        name
+        if name == "projection.k"
+        else name.removeprefix("projection.").removeprefix("classifier."): value
+        for name, value in params.items()
+    }

@@ -1,0 +1,54 @@
+"""report.html, with its tables and figures beside it, built from a folder's records alone."""
+
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from ..files import write_bytes
+from ..folder import Folder
+
+__all__ = ["write_report"]
+
+PAGE = "report.html"
+
+
+class Stamp(msgspec.Struct):
+    """What the last report was built from, and the files that it wrote."""
+
+    digest: str = ""
+    files: list[str] = []
+
+
+def write_report(folder: Folder) -> Path:
+    """Write the report unless it is up to date, and return the page's path."""
+    digest = folder.digest() + _code_digest()
+    record = folder.path / "records" / "report.json"
+    last = _read_stamp(record)
+    if last.digest != digest or not all((folder.path / name).exists() for name in last.files):
+        from .page import build  # Jinja, and with the first figure matplotlib
+
+        files = build(folder)
+        for name, text in files.items():
+            write_bytes(folder.path / name, text.encode())
+        # Only what an earlier report wrote is removed: `out` may hold the user's own figures.
+        for path in [*folder.path.glob("tables/*"), *folder.path.glob("figures/*")]:
+            if path.relative_to(folder.path).as_posix() in set(last.files) - set(files):
+                path.unlink(missing_ok=True)
+        write_bytes(record, msgspec.json.encode(Stamp(digest, list(files))))
+    return folder.path / PAGE
+
+
+def _read_stamp(path: Path) -> Stamp:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Stamp)
+    except (FileNotFoundError, ValueError):
+        return Stamp()
+
+
+def _code_digest() -> str:
+    """So that a newer sweep rebuilds an older one's report."""
+    here = Path(__file__).parent
+    sources = [*here.glob("*.py"), *here.glob("templates/*"), *here.parent.glob("*.py")]
+    sources.append(here.parents[1] / "core" / "statistics.py")
+    return sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
