@@ -35,11 +35,23 @@ def fuzzy_from_products(gram: Gram, norms: Floats, codes: Ints, k: int | None) -
     return 0.51 * crisp(codes) + 0.49 * _shares(codes[np.concatenate(neighbours)], codes.max() + 1)
 
 
+def own(memberships: csr_array, codes: Ints) -> Floats:
+    """Each image's membership of its own class: (n,)."""
+    return np.asarray(memberships[np.arange(len(codes)), codes])
+
+
 def nearest(distances: Floats, k: int) -> Ints:
-    """The columns of each row's k smallest distances, in no particular order: (rows, k)."""
+    """The columns of each row's k smallest distances, ascending by column: (rows, k).
+
+    A tie goes to the earlier column. `argpartition` would leave that to the processor.
+    """
     if k == 1:
         return np.asarray(distances.argmin(axis=1))[:, None]
-    return np.argpartition(distances, k - 1, axis=1)[:, :k].copy()
+    last = np.partition(distances, k - 1, axis=1)[:, [k - 1]]
+    chosen = distances <= last
+    for row in np.flatnonzero(chosen.sum(axis=1) > k):
+        chosen[row, np.argsort(distances[row], kind="stable")[k:]] = False
+    return np.asarray(np.flatnonzero(chosen).reshape(-1, k) % distances.shape[1])
 
 
 def _shares(classes: Ints, count: int) -> csr_array:

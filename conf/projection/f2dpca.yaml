@@ -4,7 +4,7 @@ components: null
 k: null  # FKNN neighbours; null is the training images per person, less one
 search:
   energy: {low: 0.5, high: 0.99, when: {components: null}}
-  k: [1, 3, 5, 9]
+  k: [null, 1, 3, 9]
 about:
   title: Fuzzy 2DPCA
   citation: Li 2014

@@ -2,7 +2,20 @@
 
 from .base import Classifier, ProductClassifier, StagedClassifier
 from .cma import CMA
-from .neighbours import KNN
+from .forest import RandomForest
+from .neighbours import KNN, FuzzyKNN
+from .networks import CNN, AMSoftmax
 from .svm import SVM
 
-__all__ = ["CMA", "KNN", "SVM", "Classifier", "ProductClassifier", "StagedClassifier"]
+__all__ = [
+    "CMA",
+    "CNN",
+    "KNN",
+    "SVM",
+    "AMSoftmax",
+    "Classifier",
+    "FuzzyKNN",
+    "ProductClassifier",
+    "RandomForest",
+    "StagedClassifier",
+]

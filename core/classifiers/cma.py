@@ -1,5 +1,6 @@
 """The common matrix approach."""
 
+from collections.abc import Iterator
 from math import prod
 from typing import Self
 
@@ -7,12 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from ..arrays import Floats, Gram, Ints, as_stack, encode, flat, squared_norms
+from ..arrays import ALL, Floats, Gram, Ints, as_stack, encode, flat, squared_norms
 from ..errors import InputError, Unsuitable
 from .base import ProductClassifier
 
 # Directions this much weaker than the images are rounding error, as between repeated images.
 RANK_TOLERANCE = 1e-12
+
+# A class of s images. Weights (s, s) that combine them into an orthonormal basis of their
+# differences, with zero columns past its rank; and each image's product with their mean (s,).
+Hull = tuple[Floats, Floats]
 
 
 class CMA(ProductClassifier):
@@ -23,58 +28,87 @@ class CMA(ProductClassifier):
     images alone, so `enrol` refits no other.
     """
 
+    hulls_: list[Hull]
+
     def enrol(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Add images of new or known people."""
+        """Add images of new or known people. A refusal leaves the classifier as it was."""
         check_is_fitted(self)
         vectors = flat(as_stack(X, self.input_shape_, vectors=True))
         new = np.asarray(y)
         if new.shape != (len(vectors),):
             raise InputError(f"expected {len(vectors)} labels, one per image; got {new.shape}")
+        labels = [*self.classes_[self.codes_].tolist(), *new.tolist()]
+        if len({isinstance(label, str) for label in labels}) > 1:
+            raise InputError(
+                f"expected labels like {labels[0]!r}, as in training; got {labels[-1]!r}"
+            )
         gallery = np.concatenate([self.gallery_, vectors])
-        classes, codes = encode([*self.classes_[self.codes_].tolist(), *new], len(gallery))
-        known = dict(zip(self.classes_.tolist(), self.hulls_, strict=True))
-        changed = set(codes[-len(vectors) :])
-        hulls = []
-        for code, label in enumerate(classes.tolist()):
-            if code in changed or label not in known:
-                own = gallery[codes == code]
-                hulls.append(self._hull(own @ own.T))
-            else:
-                hulls.append(known[label])
-        self.gallery_, self.norms_ = gallery, squared_norms(gallery)
-        self.classes_, self.codes_, self.hulls_ = classes, codes, hulls
+        norms = np.concatenate([self.norms_, squared_norms(vectors)])
+        classes, codes = encode(labels, len(gallery))
+        known = zip(np.searchsorted(classes, self.classes_).tolist(), self.hulls_, strict=True)
+        hulls = dict(known) | self._fit_hulls(
+            lambda rows, columns: gallery[rows] @ gallery[columns].T,
+            norms,
+            codes,
+            np.unique(codes[-len(vectors) :]),
+        )
+        self.gallery_, self.norms_, self.classes_, self.codes_ = gallery, norms, classes, codes
+        self.hulls_ = [hulls[code] for code in range(len(classes))]
         return self
 
     def product_scores(self, products: Floats, norms: Floats) -> Floats:
-        scores = np.empty((len(products), len(self.classes_)))
-        for code, (rows, (basis, with_mean)) in enumerate(
-            zip(self._members(), self.hulls_, strict=True)
-        ):
-            own = products[:, rows]
-            to_mean = norms - 2 * own.mean(axis=1) + with_mean.mean()
-            scores[:, code] = squared_norms((own - with_mean) @ basis) - to_mean
-        return scores
+        scores = np.empty((len(self.classes_), len(products)))
+        for group, members in _by_size(self.codes_, np.arange(len(self.classes_))):
+            weights, with_mean = (np.array([self.hulls_[c][i] for c in group]) for i in (0, 1))
+            scores[group] = -_distances(weights, with_mean, products.T[members], norms)
+        return scores.T
 
     def _learn(self, gram: Gram) -> None:
-        self.hulls_ = [self._hull(gram(rows, rows)) for rows in self._members()]
+        hulls = self._fit_hulls(gram, self.norms_, self.codes_, np.arange(len(self.classes_)))
+        self.hulls_ = [hulls[code] for code in range(len(hulls))]
 
-    def _members(self) -> list[Ints]:
-        order = np.argsort(self.codes_, kind="stable")
-        return np.split(order, np.cumsum(np.bincount(self.codes_))[:-1])
-
-    def _hull(self, gram: Floats) -> tuple[Floats, Floats]:
-        """One class's difference subspace, and each of its images' product with their mean.
-
-        The subspace comes as the weights (images, rank) that combine the images into an
-        orthonormal basis of it.
-        """
-        with_mean = gram.mean(axis=0)
-        values, vectors = np.linalg.eigh(gram - with_mean - with_mean[:, None] + with_mean.mean())
-        spanned = values > RANK_TOLERANCE * np.trace(gram)
-        if spanned.sum() >= prod(self.input_shape_):
+    def _fit_hulls(self, gram: Gram, norms: Floats, codes: Ints, wanted: Ints) -> dict[int, Hull]:
+        hulls: dict[int, Hull] = {}
+        ranks = np.full(codes.max() + 1, -1)
+        for group, members in _by_size(codes, wanted):
+            weights, with_mean = _hulls(np.array([gram(rows, rows) for rows in members]))
+            hulls.update(zip(group.tolist(), zip(weights, with_mean, strict=True), strict=True))
+            ranks[group] = weights.any(axis=1).sum(axis=1)
+        # Constant or dependent features leave less to fill than their count says, so try the
+        # widest hull on the training images too.
+        rows = np.flatnonzero(codes == ranks.argmax())
+        weights, with_mean = hulls[int(ranks.argmax())]
+        farthest = _distances(weights[None], with_mean[None], gram(rows, ALL)[None], norms).max()
+        if ranks.max() >= prod(self.input_shape_) or farthest <= RANK_TOLERANCE * norms[rows].sum():
             raise Unsuitable(
-                f"one person's {len(gram)} images span all {prod(self.input_shape_)} features, "
-                "so CMA puts every image at distance zero; keep more axes"
+                f"one person's {len(rows)} images span all that varies in the "
+                f"{prod(self.input_shape_)} features, so CMA puts every image at distance zero; "
+                "keep more axes"
             )
-        basis = vectors[:, spanned] / np.sqrt(values[spanned])
-        return basis - basis.mean(axis=0), with_mean
+        return hulls
+
+
+def _by_size(codes: Ints, wanted: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """The wanted classes in groups of one size s: their codes (c,) and their images (c, s)."""
+    order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
+    starts = np.cumsum(sizes) - sizes
+    for size in np.unique(sizes[wanted]):
+        group = wanted[sizes[wanted] == size]
+        yield group, order[starts[group, None] + np.arange(size)]
+
+
+def _hulls(grams: Floats) -> Hull:
+    """The hulls of c classes, stacked, from their own Gram matrices (c, s, s)."""
+    with_mean = grams.mean(axis=1)
+    centred = grams - with_mean[:, None] - with_mean[..., None] + grams.mean((1, 2), keepdims=True)
+    values, vectors = np.linalg.eigh(centred)
+    spanned = values > RANK_TOLERANCE * np.trace(grams, axis1=1, axis2=2)[:, None]
+    weights = vectors / np.sqrt(np.where(spanned, values, np.inf))[:, None]
+    return weights - weights.mean(axis=1, keepdims=True), with_mean
+
+
+def _distances(weights: Floats, with_mean: Floats, products: Floats, norms: Floats) -> Floats:
+    """Squared distances (c, m) from c hulls to m probes, given their products (c, s, m)."""
+    to_mean = norms - 2 * products.mean(axis=1) + with_mean.mean(axis=1, keepdims=True)
+    along = weights.transpose(0, 2, 1) @ (products - with_mean[..., None])
+    return np.asarray(to_mean - np.einsum("csm,csm->cm", along, along))

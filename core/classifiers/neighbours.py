@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..arrays import Floats, Gram, chunks, squared_distances, squared_norms
 from ..errors import Unsuitable
 from ..limits import Limit, one_of, whole
-from ..memberships import nearest
+from ..memberships import fuzzy_from_products, nearest
 from .base import ProductClassifier
 
 
@@ -36,8 +37,7 @@ class KNN(ProductClassifier):
         return self._vote(squared_distances(products, norms, self.norms_))
 
     def _learn(self, gram: Gram) -> None:
-        if self.k > len(self.codes_):
-            raise Unsuitable(f"k={self.k} is more than the {len(self.codes_)} training images")
+        _check_enough(self.k, len(self.codes_))
 
     def _scores(self, X: Floats) -> Floats:
         if self.needs_only_products or X.ndim == 2:
@@ -55,6 +55,42 @@ class KNN(ProductClassifier):
         voters = self.codes_[nearest(distances, self.k)]
         np.add.at(scores, (np.arange(len(scores))[:, None], voters), 1)
         return scores
+
+
+class FuzzyKNN(ProductClassifier):
+    """The k nearest training images' memberships, weighted by inverse squared distance.
+
+    Keller et al. 1985, recalled. The scores are the probe's memberships, and sum to one. Each
+    training image takes its own from its `membership_k` nearest others.
+    """
+
+    limits: ClassVar[Mapping[str, Limit]] = {"k": whole(1), "membership_k": whole(1).or_none()}
+
+    def __init__(self, k: int = 3, membership_k: int | None = None) -> None:
+        self.k = k
+        self.membership_k = membership_k
+
+    def product_scores(self, products: Floats, norms: Floats) -> Floats:
+        distances = squared_distances(products, norms, self.norms_)
+        voters = nearest(distances, self.k)
+        # A copy of a training image is at distance zero, give or take rounding.
+        least = 1e-14 * self.norms_.max() or 1.0
+        weights = least / np.take_along_axis(distances, voters, axis=1).clip(min=least)
+        weights /= weights.sum(axis=1, keepdims=True)
+        rows = np.arange(0, voters.size + 1, self.k)
+        ballots = csr_array((weights.ravel(), voters.ravel(), rows), shape=distances.shape)
+        memberships = csr_array(self.memberships_, shape=(len(self.codes_), len(self.classes_)))
+        return np.asarray((ballots @ memberships).toarray())
+
+    def _learn(self, gram: Gram) -> None:
+        _check_enough(self.k, len(self.codes_))
+        found = fuzzy_from_products(gram, self.norms_, self.codes_, self.membership_k)
+        self.memberships_ = (found.data, found.indices, found.indptr)
+
+
+def _check_enough(k: int, images: int) -> None:
+    if k > images:
+        raise Unsuitable(f"k={k} is more than the {images} training images")
 
 
 def column_distances(probes: Floats, gallery: Floats) -> Floats:

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
-from sklearn import config_context
-from sklearn.svm import SVC
 
 from ..arrays import ALL, Floats, Gram, chunks
 from ..limits import POSITIVE, Limit
 from .base import ProductClassifier
+from .trusted import trusted_input
 
 # Past this many images the Gram matrix exceeds 1 GB, and libsvm computes products as it goes.
 LARGEST_GRAM = 11_000
@@ -31,8 +30,11 @@ class SVM(ProductClassifier):
         return np.concatenate([self._votes(products[part][:, self.support_]) for part in parts])
 
     def _learn(self, gram: Gram) -> None:
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            if len(self.codes_) <= LARGEST_GRAM:
+        from sklearn.svm import SVC
+
+        given = gram != self._gallery_products  # `fit_products` has a Gram matrix and no gallery
+        with trusted_input():
+            if given or len(self.codes_) <= LARGEST_GRAM:
                 svc = SVC(C=self.C, kernel="precomputed").fit(gram(ALL, ALL), self.codes_)
             else:
                 svc = SVC(C=self.C, kernel="linear").fit(self.gallery_, self.codes_)
@@ -42,18 +44,18 @@ class SVM(ProductClassifier):
 
     def _votes(self, products: Floats) -> Floats:
         """How many of its duels each class wins, from products with the support vectors."""
-        count = len(self.classes_)
+        count, by_vector = len(self.classes_), np.ascontiguousarray(products.T)
+        # pull[i, j]: what class i's vectors add to its duel with the j-th of the other classes
+        pull = np.empty((count, count - 1, len(products)))
         ends = np.cumsum(self.support_counts_)
-        # pull[i, :, j]: what class i's vectors add to its duel with the j-th of the other classes
-        pull = np.stack(
-            [
-                products[:, start:end] @ self.dual_[:, start:end].T
-                for start, end in zip(ends - self.support_counts_, ends, strict=True)
-            ]
-        )
-        first, second = np.triu_indices(count, 1)
-        margins = pull[first, :, second - 1] + pull[second, :, first] + self.intercepts_[:, None]
-        winners = np.where(margins > 0, first[:, None], second[:, None])
-        cells = winners + count * np.arange(len(products))
-        votes = np.bincount(cells.ravel(), minlength=count * len(products))
-        return votes.reshape(-1, count).astype(float)
+        for i, (start, end) in enumerate(zip(ends - self.support_counts_, ends, strict=True)):
+            np.matmul(self.dual_[:, start:end], by_vector[start:end], out=pull[i])
+        votes = np.zeros((count, len(products)), dtype=np.int32)
+        thresholds, start = -self.intercepts_[:, None], 0
+        for i in range(count - 1):  # against each later class
+            end = start + count - 1 - i
+            won = pull[i, i:] + pull[i + 1 :, i] > thresholds[start:end]
+            votes[i] += won.sum(axis=0, dtype=np.int32)
+            votes[i + 1 :] += ~won
+            start = end
+        return votes.T.astype(float)

@@ -1,6 +1,23 @@
 """Projections, as scikit-learn transformers on stacks of images."""
 
 from .base import Identity, Projection
-from .two_dimensional import FuzzyTwoDPCA, TwoDFDA, TwoDPCA, TwoDSVD
+from .blocks import FuzzyWeightedTwoDPCA
+from .fuzzy_fisher import CompleteFuzzyLDA, FuzzyKernelFisher
+from .fuzzy_rough import FuzzyRoughTwoDPCA
+from .pca import PCA
+from .two_dimensional import FuzzyTwoDLDA, FuzzyTwoDPCA, TwoDFDA, TwoDPCA, TwoDSVD
 
-__all__ = ["FuzzyTwoDPCA", "Identity", "Projection", "TwoDFDA", "TwoDPCA", "TwoDSVD"]
+__all__ = [
+    "PCA",
+    "CompleteFuzzyLDA",
+    "FuzzyKernelFisher",
+    "FuzzyRoughTwoDPCA",
+    "FuzzyTwoDLDA",
+    "FuzzyTwoDPCA",
+    "FuzzyWeightedTwoDPCA",
+    "Identity",
+    "Projection",
+    "TwoDFDA",
+    "TwoDPCA",
+    "TwoDSVD",
+]

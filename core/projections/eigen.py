@@ -7,6 +7,7 @@ from ..arrays import Floats
 from .base import Basis
 
 RIDGE = 1e-8
+ROUNDING = 1e-12  # eigenvalues this much smaller than the largest are zero
 
 
 def principal_axes(scatter: Floats) -> Basis:
@@ -17,17 +18,34 @@ def principal_axes(scatter: Floats) -> Basis:
 def fisher_axes(between: Floats, within: Floats) -> Basis:
     """Solve between @ axis = value * within @ axis, as a symmetric generalised problem.
 
-    A singular `within` (constant columns, one image per person) gets a ridge of `RIDGE` times
-    the mean eigenvalue of the total scatter. A regular one is left as it is.
+    A singular `within` (constant columns, one image per person) gets the `least_ridge`. A regular
+    one is left as it is.
     """
-    ridge = RIDGE * (np.trace(between + within) / len(within) or 1.0)
+    ridge = least_ridge(between, within)
     if np.linalg.eigvalsh(within)[0] < ridge:
         within = within + ridge * np.eye(len(within))
     values, axes = eigh(between, within)
     return _descending(values, axes / np.linalg.norm(axes, axis=0))
 
 
-def _descending(values: Floats, axes: Floats) -> Basis:
-    axes = axes[:, ::-1]
+def least_ridge(between: Floats, within: Floats) -> float:
+    """`RIDGE` times the total scatter's mean eigenvalue. Less within-class scatter is none."""
+    return RIDGE * float((np.trace(between) + np.trace(within)) / len(within) or 1.0)
+
+
+def nonzero(basis: Basis) -> Basis:
+    """Without the axes whose eigenvalue is zero, but with one axis at least."""
+    values, axes = basis
+    rank = max(1, int(np.count_nonzero(values)))
+    return values[:rank], axes[:, :rank]
+
+
+def oriented(axes: Floats) -> Floats:
+    """Each column signed so that its largest entry is positive."""
     largest = axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])]
-    return np.maximum(values[::-1], 0), axes * np.sign(largest)
+    return np.asarray(axes * np.sign(largest))
+
+
+def _descending(values: Floats, axes: Floats) -> Basis:
+    values = np.where(values > ROUNDING * max(values[-1], 0), values, 0)
+    return values[::-1].copy(), oriented(axes[:, ::-1])

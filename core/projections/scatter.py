@@ -4,13 +4,19 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..arrays import Floats, Ints, chunks, flat
+from ..memberships import own
 
 
-def scatter(X: Floats, centre: Floats, weights: Floats | None = None) -> Floats:
-    """The sum over images of weight * (A - centre)' (A - centre): (n, h, w) -> (w, w)."""
+def scatter(
+    X: Floats, centre: Floats, weights: Floats | None = None, codes: Ints | None = None
+) -> Floats:
+    """The sum over images of weight * (A - centre)' (A - centre): (n, h, w) -> (w, w).
+
+    With `codes`, there is a centre for each class.
+    """
     total = np.zeros((X.shape[2], X.shape[2]))
     for part in chunks(len(X), X[0].size):
-        deviations = X[part] - (centre[part] if centre.ndim == 3 else centre)
+        deviations = X[part] - (centre if codes is None else centre[codes[part]])
         if weights is not None:
             deviations *= np.sqrt(weights[part])[:, None, None]
         rows = deviations.reshape(-1, X.shape[2])
@@ -32,6 +38,5 @@ def class_scatters(X: Floats, codes: Ints, memberships: csr_array) -> tuple[Floa
     these are Eq. 7 and 8 of Ergin et al. 2021.
     """
     means = class_means(X, memberships)
-    own = memberships[np.arange(len(X)), codes]
     between = scatter(means, X.mean(axis=0), np.bincount(codes).astype(float))
-    return between, scatter(X, means[codes], own)
+    return between, scatter(X, means, own(memberships, codes), codes)

@@ -56,6 +56,13 @@ class TwoDFDA(MatrixProjection):
         return [fisher_axes(*class_scatters(X, codes, memberships.crisp(codes)))]
 
 
+class FuzzyTwoDLDA(FuzzyProjection, MatrixProjection):
+    """F2DLDA: 2DFDA on the fuzzy scatters. After W. Yang et al.; the formulas are recalled."""
+
+    def _decompose(self, X: Floats, codes: Ints) -> list[Basis]:
+        return [fisher_axes(*class_scatters(X, codes, memberships.fuzzy(X, codes, self.k)))]
+
+
 class FuzzyTwoDPCA(FuzzyProjection, MatrixProjection):
     """F2DPCA: 2DPCA about the plain average of the fuzzy class means. Li 2014, section 3.2."""
 

@@ -1,0 +1,142 @@
+"""Fisher axes of images taken as vectors, on the fuzzy scatters."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from .. import memberships
+from ..arrays import Floats, Ints, flat, squared_distances, squared_norms
+from ..errors import Unsuitable
+from ..limits import Limit, number, one_of
+from .base import Basis, Projection, axes_below
+from .eigen import fisher_axes, least_ridge, nonzero, oriented, principal_axes
+from .pca import LARGEST_PROBLEM, VectorProjection, check_varied, kernel_axes, pixel_axes
+from .scatter import class_scatters
+from .two_dimensional import FuzzyProjection
+
+
+class FuzzyFisher(FuzzyProjection, VectorProjection):
+    """Principal components, then discriminant axes among them.
+
+    An axis weighs between / (between + within) in the spectrum. The Fisher ratio itself has no
+    bound where the within-class scatter vanishes, and would leave all the energy to a few axes.
+    """
+
+    def kept(self, spectra: Sequence[Floats]) -> tuple[int, ...]:
+        """The fewest axes that reach `energy`, so that 1 keeps them all: there are few to spare."""
+        if self.components is not None:
+            return super().kept(spectra)
+        totals = np.cumsum(spectra[0])
+        return (int(np.count_nonzero(totals < self.energy * totals[-1])) + 1,)
+
+    def _decompose(self, X: Floats, codes: Ints) -> list[Basis]:
+        components, principal = self._reduce(flat(X), classes := int(codes.max()) + 1)
+        scatters = class_scatters(components[:, None], codes, memberships.fuzzy(X, codes, self.k))
+        shares, axes = self._discriminate(*scatters, classes - 1)
+        return [(shares, oriented(principal @ axes))]
+
+    def _reduce(self, vectors: Floats, classes: int) -> tuple[Floats, Floats]:
+        """Set `mean_`. Return the images' principal components (n, r) and the r axes."""
+        raise NotImplementedError
+
+    def _discriminate(self, between: Floats, within: Floats, most: int) -> Basis:
+        ratios, axes = nonzero(fisher_axes(between, within))
+        return (ratios / (1 + ratios))[:most], axes[:, :most]
+
+
+class FuzzyKernelFisher(FuzzyFisher):
+    """FKF: kernel PCA, then Fisher axes. Kwak and Pedrycz 2005 and its kernel form, recalled.
+
+    The first step keeps `pca_energy` of the variance, in at most n - classes axes. The "rbf"
+    kernel is exp(-squared distance / its mean over all pairs of training images).
+    """
+
+    limits: ClassVar[Mapping[str, Limit]] = {
+        **FuzzyProjection.limits,
+        "kernel": one_of("rbf", "linear"),
+        "pca_energy": Projection.limits["energy"],
+    }
+
+    def __init__(
+        self,
+        energy: float = 1.0,
+        components: int | None = None,
+        k: int | None = None,
+        kernel: str = "rbf",
+        pca_energy: float = 0.95,
+    ) -> None:
+        super().__init__(energy, components, k)
+        self.kernel = kernel
+        self.pca_energy = pca_energy
+
+    def _reduce(self, vectors: Floats, classes: int) -> tuple[Floats, Floats]:
+        if len(vectors) == classes:
+            raise Unsuitable("FKF needs two training images of at least one person")
+        linear = self.kernel == "linear"
+        lifted = vectors if linear else self._fit_kernel(vectors)
+        self.mean_ = lifted.mean(axis=0)
+        values, axes = pixel_axes(lifted, self.mean_) if linear else kernel_axes(lifted)
+        axes = axes[:, : min(axes_below(self.pca_energy, values), len(vectors) - classes)]
+        return lifted @ axes - self.mean_ @ axes, axes
+
+    def _fit_kernel(self, vectors: Floats) -> Floats:
+        if len(vectors) > LARGEST_PROBLEM:
+            raise Unsuitable(
+                f"the rbf kernel takes at most {LARGEST_PROBLEM} training images, and here are "
+                f"{len(vectors)}; use projection.kernel=linear"
+            )
+        check_varied(vectors)
+        self.gallery_ = vectors.copy()
+        self.width_ = 2 * float(vectors.var(axis=0).sum())
+        return self._vectors(self.gallery_)
+
+    def _vectors(self, X: Floats) -> Floats:
+        if self.kernel == "linear":
+            return flat(X)
+        norms = squared_norms(flat(X)), squared_norms(self.gallery_)
+        distances = squared_distances(flat(X) @ self.gallery_.T, *norms)
+        return np.asarray(np.exp(distances / -self.width_))
+
+
+class CompleteFuzzyLDA(FuzzyFisher):
+    """CFLDA: axes from the within-class scatter's null space, then from its range.
+
+    W. Yang et al. 2008, recalled. It works in the span of the training images. In the range,
+    `ridge` times that scatter's mean eigenvalue is added to its diagonal.
+    """
+
+    limits: ClassVar[Mapping[str, Limit]] = {
+        **FuzzyProjection.limits,
+        "ridge": number("of 0 or more", lambda v: v >= 0),
+    }
+
+    def __init__(
+        self,
+        energy: float = 1.0,
+        components: int | None = None,
+        k: int | None = None,
+        ridge: float = 0.0,
+    ) -> None:
+        super().__init__(energy, components, k)
+        self.ridge = ridge
+
+    def _reduce(self, vectors: Floats, classes: int) -> tuple[Floats, Floats]:
+        self.mean_ = vectors.mean(axis=0)
+        _, axes = pixel_axes(vectors, self.mean_)
+        return vectors @ axes - self.mean_ @ axes, axes
+
+    def _discriminate(self, between: Floats, within: Floats, most: int) -> Basis:
+        values, axes = principal_axes(within)
+        spanned = values >= least_ridge(between, within)
+        bases: list[Basis] = []
+        if not spanned.all():
+            null = axes[:, ~spanned]
+            found = nonzero(principal_axes(null.T @ between @ null))[1][:, :most]
+            bases.append((np.ones(found.shape[1]), null @ found))
+        if spanned.any():
+            span, values = axes[:, spanned], values[spanned]
+            ridged = np.diag(values + self.ridge * values.mean())
+            shares, found = super()._discriminate(span.T @ between @ span, ridged, most)
+            bases.append((shares, span @ found))
+        return np.hstack([shares for shares, _ in bases]), np.hstack([axes for _, axes in bases])

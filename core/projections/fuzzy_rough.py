@@ -1,0 +1,74 @@
+"""2DPCA axes, chosen by how well they tell people apart."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from ..arrays import Floats, Ints, squared_distances, squared_norms
+from ..errors import Unsuitable
+from ..limits import Limit, whole
+from .base import Basis, Projection
+from .eigen import nonzero, principal_axes
+from .scatter import scatter
+from .two_dimensional import MatrixProjection
+
+MOST_DISTANCES = 2**28  # candidates x images x images: 1 GB of float32
+
+
+class FuzzyRoughTwoDPCA(MatrixProjection):
+    """2DPCAF: a greedy choice among 2DPCA's first `candidates` axes, by fuzzy-rough dependency.
+
+    In the manner of Zhai et al. On one axis, two images' similarity is one less their distance as
+    a share of the largest there; on several it is the least of those. The dependency is the mean
+    of one less each image's highest similarity to another class. The spectrum holds what each
+    axis added to it, so `energy` is a share of the dependency.
+    """
+
+    supervised = True
+    limits: ClassVar[Mapping[str, Limit]] = {**Projection.limits, "candidates": whole(1)}
+
+    def __init__(
+        self, energy: float = 0.95, components: int | None = None, candidates: int = 20
+    ) -> None:
+        super().__init__(energy, components)
+        self.candidates = candidates
+
+    def _decompose(self, X: Floats, codes: Ints) -> list[Basis]:
+        n, count = len(X), min(self.candidates, X.shape[2])
+        if count * n * n > MOST_DISTANCES:
+            raise Unsuitable(
+                "2DPCAF compares every pair of images on every axis, so with "
+                f"projection.candidates={count} it takes at most "
+                f"{int((MOST_DISTANCES / count) ** 0.5)} training images, and here are {n}"
+            )
+        mean = X.mean(axis=0)
+        axes = nonzero(principal_axes(scatter(X, mean)))[1][:, :count]
+        columns = ((X - mean).reshape(-1, X.shape[2]) @ axes).T.reshape(axes.shape[1], n, -1)
+        gains, order = _choose([_dissimilarities(column) for column in columns], codes)
+        return [(gains, axes[:, order])]
+
+
+def _dissimilarities(column: Floats) -> Floats:
+    """The distances between images on one axis, as shares of the largest: (n, h) -> (n, n)."""
+    column = np.ascontiguousarray(column)
+    norms = squared_norms(column)
+    distances = squared_distances(column @ column.T, norms, norms)
+    return np.sqrt(distances / (distances.max() or 1.0), dtype=np.float32)
+
+
+def _choose(dissimilarities: list[Floats], codes: Ints) -> tuple[Floats, list[int]]:
+    """Each step's gain in dependency, and its axis. A tie goes to the axis of more variance."""
+    apart = (codes[:, None] == codes).astype(np.float32)  # one's own class is never the nearest
+    trial = np.empty_like(apart)
+    left = list(range(len(dissimilarities)))
+    order, reached = [], [0.0]
+    while left:
+        dependencies = [
+            np.maximum(apart, dissimilarities[axis], out=trial).min(axis=1).mean(dtype=np.float64)
+            for axis in left
+        ]
+        order.append(left.pop(int(np.argmax(dependencies))))
+        reached.append(max(dependencies))
+        np.maximum(apart, dissimilarities[order[-1]], out=apart)
+    return np.diff(reached), order
