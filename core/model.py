@@ -33,11 +33,11 @@ class Model:
 
     def predict(self, images: Sequence[Any] | NDArray[Any]) -> NDArray[np.str_]:
         """A name for each image: a Pillow image or an array, grey or colour, of any size."""
-        return self._name(self.preprocessing.apply(images))
+        return self.predict_preprocessed(self.preprocessing.apply(images))
 
     def predict_files(self, paths: Sequence[Path]) -> NDArray[np.str_]:
         """A name for each image file."""
-        return self._name(self.preprocessing.read(paths))
+        return self.predict_preprocessed(self.preprocessing.read(paths))
 
     def save(self, folder: Path) -> None:
         arrays: state.Arrays = {}
@@ -53,8 +53,10 @@ class Model:
         np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
         (folder / "model.json").write_text(json.dumps(description), encoding="utf-8")
 
-    def _name(self, images: Floats) -> NDArray[np.str_]:
-        return np.array(self.people)[self.classifier.predict(self.projection.transform(images))]
+    def predict_preprocessed(self, images: Floats) -> NDArray[np.str_]:
+        """A name for each image that `preprocessing` has been applied to."""
+        codes = self.classifier.predict(self.projection.transform(images))
+        return np.take(self.people, codes)
 
 
 def fit_steps(
@@ -71,6 +73,7 @@ def fit_steps(
 def load_model(folder: str | Path) -> Model:
     """Read a saved model. Nothing in its files is run as code."""
     folder = Path(folder).expanduser()
+    folder = next(folder.glob("data/*/model.json"), folder / "model.json").parent  # MLflow's layout
     try:
         saved = json.loads((folder / "model.json").read_bytes())
         if saved["format"] > FORMAT:

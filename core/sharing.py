@@ -54,7 +54,8 @@ class Fold:
     def projection(self, candidate: Candidate) -> Projection:
         """The candidate's projection, as `fit` on the training images would leave it."""
         projection = copy(self.decomposed(candidate)[0])
-        vars(projection).update(candidate.projection.params)
+        for name, value in candidate.projection.params.items():
+            setattr(projection, name, value)
         return projection.truncate()
 
     def products(self, candidate: Candidate) -> tuple[Products, tuple[int, ...]]:

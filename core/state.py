@@ -46,7 +46,8 @@ def restore(
                 return [decode(item) for item in value]
         return value
 
-    vars(estimator).update({name: decode(v) for name, v in state.items() if _is_fitted(name)})
+    for name in filter(_is_fitted, state):
+        setattr(estimator, name, decode(state[name]))
 
 
 def _is_fitted(name: str) -> bool:

@@ -1,19 +1,20 @@
 """From configured cells to planned ones: methods checked, data loaded, splits made."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from hashlib import sha256
 from importlib.metadata import version
 from inspect import signature
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from .config.cells import CellConfig
 from .config.space import Space
 from .core.candidate import Candidate, Params, Step, locate
-from .core.data import Faces
+from .core.data import DatasetMissing, Faces
 from .core.errors import InputError
 from .core.protocols import Split, inner_splits
 from .keys import code_key, key
@@ -33,7 +34,9 @@ class Part:
 
     @classmethod
     def of(cls, faces: Faces, split: Split) -> "Part":
-        indices = [sha256(side.astype("<i8")).hexdigest() for side in (split.train, split.test)]
+        indices = [
+            sha256(side.astype("<i8").data).hexdigest() for side in (split.train, split.test)
+        ]
         return cls(faces, split, key(faces.digest, indices))
 
     @classmethod
@@ -96,8 +99,11 @@ class Plan:
         return self.trials * len(self.studies) + len(self.outer) + 1
 
 
-def plan(configs: Sequence[CellConfig]) -> list[Plan]:
-    """Plan each cell. Cells share the datasets and splits that they have in common."""
+def plan(configs: Sequence[CellConfig]) -> tuple[list[Plan], dict[str, str]]:
+    """A plan for each cell whose dataset is at hand, and how to get each dataset that is not.
+
+    Cells share the datasets and splits that they have in common.
+    """
     candidates = [_candidate(config) for config in configs]
     made: dict[str, Any] = {}
 
@@ -107,9 +113,16 @@ def plan(configs: Sequence[CellConfig]) -> list[Plan]:
         return made[name]
 
     plans: dict[str, Plan] = {}
+    absent: dict[str, str] = {}
     for config, defaults in zip(configs, candidates, strict=True):
+        if config.options["dataset"] in absent:
+            continue
         source = key(config.options["dataset"], config.group("dataset"))
-        faces, dataset = once(source, _load, config)
+        try:
+            faces, dataset = once(source, _load, config)
+        except DatasetMissing as error:
+            absent[config.options["dataset"]] = str(error)
+            continue
         seed = config.params["seed"]
         protocol = key(source, config.targets["protocol"], config.group("protocol"), seed)
         outer = once(protocol, _outer, faces, config)
@@ -118,8 +131,10 @@ def plan(configs: Sequence[CellConfig]) -> list[Plan]:
             count = config.params["tune.inner"] or (1 if defaults.classifier.kind.uses_gpu else 3)
             inner = once(key(protocol, count), _inner, outer, count, seed)
         planned = _plan(config, dataset, faces, defaults, outer, inner)
-        plans.setdefault(planned.cell.key, planned)
-    return list(plans.values())
+        if (cell := planned.cell).key in plans:  # the same work under another name
+            cell = msgspec.structs.replace(cell, key=key(cell.key, cell.variant))
+        plans[cell.key] = replace(planned, cell=cell)
+    return list(plans.values()), absent
 
 
 def _candidate(config: CellConfig) -> Candidate:

@@ -18,7 +18,8 @@ from .store import Store
 from .tracking.folder import Folder
 from .tracking.records import Result, Trial
 from .tracking.tracker import Tracker
-from .tuning.journal import Journal
+from .tuning.journal import copy_trials
+from .tuning.storage import Storage
 from .workers.pool import Pool
 
 TICK = 1.0  # seconds between updates of the dashboards
@@ -35,7 +36,7 @@ class Runner:
     problems: dict[str, str] = field(default_factory=dict)  # by the service that missed records
 
     def __post_init__(self) -> None:
-        self._journal = Journal(self.settings.home, self.settings.optuna_storage)
+        self._storage = Storage(self.settings.home, self.settings.optuna_storage)
         self._live: dict[Evaluation, list[int]] = {}  # how many trials of each study were shown
 
     def run(self, plans: Sequence[Plan]) -> list[Result]:
@@ -117,7 +118,7 @@ class Runner:
     def _copy(self, plan: Plan, index: int, trials: Sequence[Trial]) -> None:
         if trials and "Optuna" not in self.problems:
             with self._noting("Optuna"):
-                self._journal.copy(plan, index, trials)
+                copy_trials(self._storage, plan, index, trials)
 
     @contextmanager
     def _noting(self, service: str) -> Iterator[None]:

@@ -1,6 +1,5 @@
 """A sweep from its configured cells to its folder of results."""
 
-from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -8,12 +7,13 @@ from pathlib import Path
 from platform import python_version
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from rich.console import Console
 
-from .config.cells import CellConfig
+from .config.job import Job
 from .config.render import render
-from .config.settings import Settings, redact
-from .tracking.records import Manifest, Result
+from .core.errors import InputError
+from .tracking.records import Manifest, Paper, Result
 from .tracking.tracker import Tracker
 
 if TYPE_CHECKING:
@@ -40,25 +40,26 @@ class Outcome:
     problems: dict[str, str]  # why MLflow or Optuna missed records, by its name
 
 
-def run_sweep(
-    settings: Settings, configs: Sequence[CellConfig], command: str, console: Console
-) -> Outcome:
+def run_sweep(job: Job, command: str, console: Console) -> Outcome:
+    settings = job.settings
     with Tracker(settings.home, settings.mlflow_uri, settings.mlflow_experiment) as tracker:
         # These imports, and the loading of images, overlap the tracker's own start.
         from .progress import Progress
         from .runner import Runner
         from .store import Store
         from .tracking.folder import Folder
+        from .tracking.report import write_report
         from .tracking.tables import write_tables
         from .workers.pool import Pool
 
-        plans = prepare(configs, console)
+        plans, paper = prepare(job, console)
         manifest = Manifest(
-            command=redact(command),
-            config=render(settings, configs),
+            command=command,
+            config=render(job),
             versions={"python": python_version()} | {name: version(name) for name in LIBRARIES},
             datasets=list({plan.dataset.key: plan.dataset for plan in plans}.values()),
             cells=[plan.cell for plan in plans],
+            paper=paper,
         )
         with closing(Store(settings.home)) as store:
             folder = Folder(settings.out or settings.home / "sweeps" / _folder_name(manifest))
@@ -70,17 +71,22 @@ def run_sweep(
                     results = runner.run(plans)
             finally:
                 write_tables(folder.path, *folder.read())
+            write_report(folder)
     return Outcome(folder.path, manifest, results, runner.problems)
 
 
-def prepare(configs: Sequence[CellConfig], console: Console) -> list["Plan"]:
-    """Plan the cells, and say what was loaded."""
+def prepare(job: Job, console: Console) -> tuple[list["Plan"], Paper | None]:
+    """Plan the cells, and say what was loaded. An experiment skips the datasets that are absent."""
     from .plan import plan
 
-    plans = plan(configs)
+    plans, absent = plan(job.cells)
+    if absent and not (job.paper and plans):
+        raise InputError("\n".join(absent.values()))
+    for name, remedy in absent.items():
+        console.print(f"{name}: skipped: {remedy}")
     for line in dict.fromkeys(line for each in plans for line in each.remarks):
         console.print(line)
-    return plans
+    return plans, job.paper and replace(job.paper, absent=absent)
 
 
 def _folder_name(manifest: Manifest) -> str:

@@ -21,3 +21,10 @@ def real_data():
     if not folder or not Path(folder, "orl").is_dir():
         pytest.skip("needs real faces: set SWEEP_DATA to a folder that holds orl/, yale/ and mat/")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    from driving import Workspace
+
+    return Workspace(tmp_path / "home")

@@ -3,11 +3,11 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import quote
 
 from mlflow import MlflowClient
 
 from .files import atomic
+from .settings import sqlite_uri
 
 ARTIFACT_COLUMNS = {
     "experiments": "artifact_location",
@@ -32,10 +32,6 @@ def open_experiment(home: Path, uri: str | None, name: str) -> tuple[MlflowClien
     if uri is None and experiment.artifact_location != artifacts:
         _follow_move(database, experiment.artifact_location, artifacts)
     return client, experiment.experiment_id
-
-
-def sqlite_uri(path: Path) -> str:
-    return f"sqlite:///{quote(str(path))}"
 
 
 def _follow_move(database: Path, old: str, new: str) -> None:

@@ -146,6 +146,29 @@ class Result(Struct, frozen=True):
         return 1000 * seconds / sum(len(fold.test) for fold in self.folds)
 
 
+class Published(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a paper reports for one cell."""
+
+    dataset: str
+    projection: str
+    classifier: str
+    accuracy: float | None = None  # 0 to 1
+    shape: str = ""
+    train_ms_per_image: float | None = None
+    test_ms_per_image: float | None = None
+
+
+class Paper(Struct, frozen=True):
+    """The paper that an experiment repeats."""
+
+    title: str
+    citation: str
+    notes: list[str]  # where this run is not the paper's
+    datasets: list[str]  # all that the paper used
+    published: list[Published]
+    absent: dict[str, str] = {}  # datasets that were skipped, and how to get each
+
+
 class Manifest(Struct, frozen=True):
     """What a sweep set out to do."""
 
@@ -154,4 +177,5 @@ class Manifest(Struct, frozen=True):
     versions: dict[str, str]
     datasets: list[Dataset]
     cells: list[Cell]
+    paper: Paper | None = None
     format: int = 1

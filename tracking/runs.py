@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import mlflow
 import msgspec
@@ -28,6 +29,9 @@ class Runs:
         with self.lock:
             self.client, self.experiment = open_experiment(home, uri, experiment)
         self.unfinished: set[str] = set()
+
+    def experiment_id(self) -> str:
+        return self.experiment
 
     def add_trials(self, cell: Cell, trials: Sequence[Trial]) -> None:
         """Log some trials of a cell that is still running."""
@@ -120,8 +124,8 @@ class Runs:
         # No requirement names sweep itself: on PyPI that name is another project's.
         needs = [f"{name}=={version(name)}" for name in ("numpy", "pillow", "scikit-learn")]
         model = self.client.create_logged_model(self.experiment, "model", run_id)
-        with mlflow.utils.file_utils.TempDir() as scratch:
-            path = scratch.path("model")
+        with TemporaryDirectory() as scratch:
+            path = str(Path(scratch, "model"))
             mlflow.pyfunc.save_model(
                 path,
                 loader_module="sweep",

@@ -15,11 +15,10 @@ from threading import Thread
 from typing import TYPE_CHECKING, Any, Self
 
 from .records import Cell, Result, Trial
+from .settings import ENVIRONMENT
 
 if TYPE_CHECKING:
     from .runs import Runs
-
-ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true"}
 
 
 class Tracker:
@@ -44,9 +43,9 @@ class Tracker:
             process.kill()
         self._pool.shutdown()
 
-    def open(self) -> None:
-        """Start making the database, if there is none."""
-        self._call("abandon")
+    def open(self) -> Future[str]:
+        """Make the database and the experiment where there are none. Gives the experiment's id."""
+        return self._call("experiment_id")
 
     def add_trials(self, cell: Cell, trials: Sequence[Trial]) -> None:
         """An error here is not reported: `finish` logs whatever is missing."""

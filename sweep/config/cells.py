@@ -17,6 +17,7 @@ from .composer import (
     Assignment,
     Composer,
     Config,
+    Given,
     require,
     resolve,
 )
@@ -41,27 +42,36 @@ class CellConfig:
 
 
 def expand(
-    composer: Composer, overrides: Sequence[str], multirun: bool
+    composer: Composer, given: Given, multirun: bool, presets: Sequence[Given] = ({},)
 ) -> tuple[Settings, list[CellConfig]]:
-    """Check a command, and make a cell of each combination of its comma lists."""
-    given = {a.key: a for a in (_split_paths(composer.parse(o), multirun) for o in overrides)}
+    """Check what was given, and make a cell of each combination of its comma lists.
+
+    That is done once for each preset, whose options replace the given ones, and whose values
+    apply where none was given.
+    """
+    given = {key: _split_paths(assignment, multirun) for key, assignment in given.items()}
     _check_sweeps(given, multirun)
-    choices = {group: given.pop(group).values for group in GROUPS if group in given}
     if not multirun:
-        choices["tune"] = ["none"]
-    root, nodes = _compose(composer, choices)
-    _check_keys(given, nodes)
+        given["tune"] = Assignment("tune", ["none"])
+    grids = [
+        {g: (preset.get(g) or given[g]).values for g in GROUPS if g in preset or g in given}
+        for preset in presets
+    ]
+    root, nodes = _compose(composer, grids)
+    values = {key: assignment for key, assignment in given.items() if key not in GROUPS}
+    _check_keys(values, nodes)
 
     cells: dict[str, CellConfig] = {}
     settings: Config = {}
-    for options in product(*(nodes[group] for group in GROUPS)):
-        chosen = dict(zip(GROUPS, options, strict=True))
-        base = root | {group: nodes[group][option] for group, option in chosen.items()}
-        for config, assigned, variant in _assign(base, given):
-            params = dict(_flatten(config))
-            settings = {key: params.pop(key) for key in LIMITS}
-            cell = _cell(chosen, config, params, assigned, variant)
-            cells.setdefault(repr((cell.options, cell.params, cell.space)), cell)
+    for preset, grid in zip(presets, grids, strict=True):
+        for options in product(*(grid.get(group) or nodes[group] for group in GROUPS)):
+            chosen = dict(zip(GROUPS, options, strict=True))
+            base = root | {group: nodes[group][option] for group, option in chosen.items()}
+            for config, assigned, variant in _assign(base, preset | values):
+                params = dict(_flatten(config))
+                settings = {key: params.pop(key) for key in LIMITS}
+                cell = _cell(chosen, config, params, assigned, variant)
+                cells.setdefault(repr(cell), cell)
     return Settings.of(settings), list(cells.values())
 
 
@@ -74,7 +84,7 @@ def _split_paths(assignment: Assignment, multirun: bool) -> Assignment:
     return assignment
 
 
-def _check_sweeps(given: dict[str, Assignment], multirun: bool) -> None:
+def _check_sweeps(given: Given, multirun: bool) -> None:
     for key, assignment in given.items():
         several = len(assignment.values) != 1
         if assignment.interval and not key.startswith(TUNABLE):
@@ -89,9 +99,13 @@ def _check_sweeps(given: dict[str, Assignment], multirun: bool) -> None:
 
 
 def _compose(
-    composer: Composer, choices: dict[str, list[str]]
+    composer: Composer, grids: Sequence[dict[str, list[str]]]
 ) -> tuple[Config, dict[str, dict[str, Config]]]:
     """The top-level keys, and each chosen option's own. One composition serves every group."""
+    choices = {
+        group: list(dict.fromkeys(option for grid in grids for option in grid[group]))
+        for group in grids[0]
+    }
     nodes: dict[str, dict[str, Config]] = {group: {} for group in GROUPS}
     for options in list(zip_longest(*choices.values())) or [()]:
         wanted = {g: o or choices[g][0] for g, o in zip(choices, options, strict=True)}
@@ -103,7 +117,7 @@ def _compose(
     return config, nodes
 
 
-def _check_keys(given: dict[str, Assignment], nodes: dict[str, dict[str, Config]]) -> None:
+def _check_keys(given: Given, nodes: dict[str, dict[str, Config]]) -> None:
     """A parameter is refused only when no cell has it."""
     keys = {
         group: sorted({k for node in options.values() for k, _ in _flatten({group: node})})
@@ -112,16 +126,14 @@ def _check_keys(given: dict[str, Assignment], nodes: dict[str, dict[str, Config]
     for key, assignment in given.items():
         group, _, name = key.partition(".")
         if group not in GROUPS:
-            require(key, [*GROUPS, "seed", *LIMITS], f"there is no key {key!r}")
+            require(key, [*GROUPS, "experiment", "seed", *LIMITS], f"there is no key {key!r}")
         elif not assignment.adds or name in RESERVED:
             require(key, keys[group], f"{group}={','.join(nodes[group])} has no key {name!r}")
         if assignment.interval and list(nodes["tune"]) == ["none"]:
             raise InputError(f"tune=none searches no interval; give {key} one value")
 
 
-def _assign(
-    base: Config, given: dict[str, Assignment]
-) -> Iterator[tuple[Config, dict[str, Assignment], Config]]:
+def _assign(base: Config, given: Given) -> Iterator[tuple[Config, Given, Config]]:
     """Each combination of the values that apply: its config, those assignments, and its variant."""
     present = dict(_flatten(base))
     assigned = {key: a for key, a in given.items() if key in present or a.adds}
@@ -138,7 +150,7 @@ def _cell(
     options: dict[str, str],
     config: Config,
     params: Config,
-    assigned: dict[str, Assignment],
+    assigned: Given,
     variant: Config,
 ) -> CellConfig:
     whole(0).check("seed", params["seed"])
@@ -155,7 +167,7 @@ def _cell(
     return CellConfig(options, targets, params, space, variant)
 
 
-def _space(config: Config, params: Config, assigned: dict[str, Assignment]) -> Space:
+def _space(config: Config, params: Config, assigned: Given) -> Space:
     """What is tuned: the YAML files' spaces, less the values given, plus the intervals given."""
     space: Space = {}
     for group in ("projection", "classifier"):

@@ -1,13 +1,15 @@
 """Hydra: its override grammar, and the composition of the groups in conf/."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, IntervalSweep, Override, Transformer
 from hydra.errors import HydraException
@@ -16,7 +18,6 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from .. import conf
 from ..core.errors import InputError
 
 Config = dict[str, Any]
@@ -46,14 +47,17 @@ class Assignment:
     adds: bool = False  # written +key=..., so the key need not exist
 
 
+Given = dict[str, Assignment]
+
+
 class Composer:
     def __init__(self, config_dir: str | None = None) -> None:
-        search_path = create_config_search_path(str(Path(conf.__file__).parent))
+        search_path = create_config_search_path(str(files("sweep.conf")))
         if config_dir is not None:
             folder = Path(config_dir).expanduser().resolve()
             if not folder.is_dir():
                 raise InputError(f"--config-dir {config_dir} is not a folder")
-            search_path.append("command-line", f"file://{folder}")
+            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))
         self._loader = ConfigLoaderImpl(search_path)
         self._parser = OverridesParser.create()
 
@@ -77,7 +81,11 @@ class Composer:
         del config["hydra"]
         return config, chosen
 
-    def parse(self, text: str) -> Assignment:
+    def parse(self, overrides: Iterable[str]) -> Given:
+        """Assignments by key. Of two for one key, the later holds."""
+        return {assignment.key: assignment for assignment in map(self._parse, overrides)}
+
+    def _parse(self, text: str) -> Assignment:
         left, equals, typed = text.partition("=")
         key = left.lstrip("+")
         if not equals or not key or key.startswith("~"):
@@ -95,7 +103,7 @@ class Composer:
             ends = {"low": sweep.start, "high": sweep.end, "log": "log" in sweep.tags}
             return Assignment(key, interval=ends, adds=key != left)
         values = self._values(key, override)
-        if key in GROUPS:
+        if key in (*GROUPS, "experiment"):
             values = [str(value) for value in values]
             for value in values:
                 require(value, self.options(key), f"there is no {key} {value!r}")

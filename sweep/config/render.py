@@ -1,27 +1,27 @@
 """The resolved configuration as YAML, for `--cfg job` and a sweep's config.yaml."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import yaml
 
+from ..messages import redact
 from .cells import CellConfig
 from .composer import GROUPS, Config
-from .settings import Settings, redact
+from .job import Job
 
 
-def render(settings: Settings, cells: Sequence[CellConfig]) -> str:
+def render(job: Job) -> str:
     """A YAML document for each cell. Passwords are hidden."""
     shared: Config = {}
-    for field, value in asdict(settings).items():
+    for field, value in asdict(job.settings).items():
         value = redact(str(value)) if isinstance(value, str | Path) else value
         service, _, name = field.partition("_")
         if service in ("ray", "mlflow", "optuna"):
             shared.setdefault(service, {})[name] = value
         else:
             shared[field] = value
-    documents = [_document(cell) | shared for cell in cells]
+    documents = [_document(cell) | shared for cell in job.cells]
     return yaml.safe_dump_all(documents, sort_keys=False, allow_unicode=True)
 
 

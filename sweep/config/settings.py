@@ -1,6 +1,5 @@
 """The keys that belong to a sweep as a whole: where it runs and where it writes."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,16 +33,12 @@ class Settings:
     @classmethod
     def of(cls, values: Config) -> "Settings":
         """Check values named as in `LIMITS`. An empty environment variable counts as unset."""
-        fields = {}
+        fields: Config = {}
         for key, limit in LIMITS.items():
             value = None if values[key] == "" else values[key]
             limit.check(key, value)
             is_path = key in ("home", "out") and value is not None
-            fields[key.replace(".", "_")] = Path(value).expanduser().resolve() if is_path else value
+            fields[key.replace(".", "_")] = (
+                Path(str(value)).expanduser().resolve() if is_path else value
+            )
         return cls(**fields)
-
-
-def redact(text: str) -> str:
-    """Hide the passwords of any URIs in the text."""
-    text = re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", text)
-    return re.sub(r"(?i)([?&;](?:\w*password|pwd|token)=)[^\s&;'\"]+", r"\1***", text)

@@ -27,8 +27,6 @@ from .judge import Judge, abandon
 LOOKAHEAD = 8  # trial n is proposed knowing the results up to trial n - LOOKAHEAD
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
-optuna.logging.set_verbosity(optuna.logging.ERROR)
-
 
 async def run_study(plan: Plan, index: int, judge: Judge, told: Callable[[Trial], None]) -> None:
     """Run the plan's `index`-th study, handing each trial to `told` in order."""

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from rich.table import Table
 
-from .plan import Plan
-from .store import Store
-from .terminal import plain_table
-from .tracking.records import Result
+from ..plan import Plan
+from ..store import Store
+from ..terminal import plain_table
+from ..tracking.records import Result
 
 
 def workload(plans: Sequence[Plan], home: Path) -> Table:

@@ -1,12 +1,15 @@
 """`--help` and `list`: what can be typed."""
 
 import json
+from argparse import Namespace
 
 from rich.console import Console
 
-from .config.cells import RESERVED
-from .config.composer import GROUPS, Composer, Config
-from .config.space import Dimension
+from ..config.cells import RESERVED
+from ..config.composer import GROUPS, Composer, Config
+from ..config.space import Dimension
+from ..terminal import make_console
+from . import DONE
 
 USAGE = """\
 Which face recognition method wins on your images?
@@ -14,7 +17,12 @@ Which face recognition method wins on your images?
   python -m sweep projection=2dpca classifier=knn       evaluate at the configured values
   python -m sweep projection=2dfda classifier=svm -m    tune, then evaluate
   python -m sweep dataset=orl classifier=knn,svm -m     a comma list makes a cell of each
-  python -m sweep list                                  every option, with its parameters
+  python -m sweep experiment=ergin2021 -m               a paper's table
+
+  python -m sweep list                      every option, with its parameters
+  python -m sweep report [FOLDER]           build a sweep's report again, by default the latest's
+  python -m sweep ui                        MLflow's UI and Optuna's dashboard
+  python -m sweep predict MODEL IMAGE...    name the person in each image, or folder of images
 
 Flags
   -m, --multirun     sweep and tune. A value that you give is held fixed, interval(a,b) is a
@@ -24,12 +32,19 @@ Flags
 """
 
 
+def main(arguments: Namespace) -> int:
+    show = print_help if arguments.help else print_options
+    show(make_console(), Composer(arguments.config_dir))
+    return DONE
+
+
 def print_help(console: Console, composer: Composer) -> None:
     config, defaults = composer.compose({})
     console.print(f"{USAGE}\nGroups, each with its default first")
     for group in GROUPS:
         options = sorted(composer.options(group), key=lambda option: option != defaults[group])
         console.print(f"  {group:<12} {', '.join(options)}")
+    console.print(f"  {'experiment':<12} unset, {', '.join(composer.options('experiment'))}")
     console.print("\nKeys, beside each option's own, such as projection.energy")
     keys = [
         key + (f".{name}" if name else "")
@@ -41,14 +56,16 @@ def print_help(console: Console, composer: Composer) -> None:
 
 
 def print_options(console: Console, composer: Composer) -> None:
-    for group in GROUPS:
+    for group in (*GROUPS, "experiment"):
         console.print(f"\n{group}", style="bold underline")
         for option in composer.options(group):
             node = composer.read(group, option)
             about = node.get("about") or {}
-            title = about.get("title", "") + " (a reconstruction)" * ("reconstruction" in about)
+            title = about.get("title", "") + " (a reconstruction)" * bool(
+                about.get("reconstruction")
+            )
             console.print(f"  {option:<14} {title}", style="bold")
-            for line in _details(group, node):
+            for line in _details(group, node) if group in GROUPS else []:
                 console.print(f"  {'':<14} {line}")
             if "citation" in about:
                 console.print(f"  {'':<14} {about['citation']}", style="dim")

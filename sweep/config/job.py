@@ -1,0 +1,33 @@
+"""What a command asks for: its own cells, or those of a paper's experiment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..tracking.records import Paper
+from .cells import CellConfig, expand
+from .composer import Composer, require
+from .experiment import read_experiment
+from .settings import LIMITS, Settings
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    cells: list[CellConfig]
+    paper: Paper | None = None
+
+
+def read_job(composer: Composer, overrides: Sequence[str], multirun: bool) -> Job:
+    given = composer.parse(overrides)
+    if "experiment" not in given:
+        return Job(*expand(composer, given, multirun))
+    presets, paper = read_experiment(composer, given.pop("experiment"), given)
+    return Job(*expand(composer, given, True, presets), paper)
+
+
+def read_settings(composer: Composer, overrides: Sequence[str]) -> Settings:
+    """For the commands that run no cell."""
+    given = composer.parse(overrides)
+    for key in given:
+        require(key, list(LIMITS), f"this command takes no {key}")
+    return expand(composer, given, False)[0]

@@ -1,0 +1,34 @@
+"""Optuna's dashboard, served from a thread."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from socketserver import ThreadingMixIn
+from threading import Thread
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
+
+import optuna_dashboard
+
+from .storage import Storage
+
+
+class Server(ThreadingMixIn, WSGIServer):
+    daemon_threads = True
+
+
+class Quiet(WSGIRequestHandler):
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+@contextmanager
+def serve(home: Path, url: str | None, host: str, port: int) -> Iterator[str]:
+    """Yields the address."""
+    with Storage(home, url).locked() as storage:
+        app = optuna_dashboard.wsgi(storage)
+    with make_server(host, port, app, Server, Quiet) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://{host}:{port}"
+        finally:
+            server.shutdown()

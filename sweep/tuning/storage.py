@@ -1,0 +1,42 @@
+"""Opening Optuna's storage so that no crash, and no second sweep, can spoil it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from optuna.storages import BaseStorage, JournalStorage, RDBStorage
+from optuna.storages.journal import JournalFileBackend
+
+
+class Storage:
+    """The database at `url`, or else the workspace's journal file."""
+
+    def __init__(self, home: Path, url: str | None) -> None:
+        self._path, self._url = home / "optuna.log", url
+        # Unlike Optuna's own, this lock is freed when its holder is killed.
+        self._lock: Any = FileLock(home / "optuna.lock")
+
+    @contextmanager
+    def locked(self) -> Iterator[BaseStorage]:
+        with self._lock:
+            self._mend()
+            yield self._opened
+
+    @cached_property
+    def _opened(self) -> BaseStorage:
+        if self._url:
+            return RDBStorage(self._url)
+        return JournalStorage(JournalFileBackend(str(self._path), self._lock))
+
+    def _mend(self) -> None:
+        """Cut off a last line that a crash tore: with more after it, the file would not open."""
+        if self._path.exists() and self._path.stat().st_size:
+            with self._path.open("rb+") as file:
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":
+                    file.seek(0)
+                    file.truncate(file.read().rfind(b"\n") + 1)

@@ -1,0 +1,105 @@
+"""Running the product as a user does, and reading what it leaves behind."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import optuna
+import pandas as pd
+from optuna.storages.journal import JournalFileBackend
+
+from sweep.tracking.settings import ENVIRONMENT, sqlite_uri
+
+os.environ.update(ENVIRONMENT)
+
+SWEEP = [sys.executable, "-m", "sweep"]
+SMALL = ["dataset.people=8", "dataset.images=4", "dataset.size=[20,16]"]
+# A developer's own servers must never receive a test's work.
+OUTSIDE = ("RAY_ADDRESS", "MLFLOW_TRACKING_URI", "SWEEP_HOME")
+
+
+def environment(**more):
+    return {k: v for k, v in os.environ.items() if k not in OUTSIDE} | more
+
+
+@dataclass
+class Workspace:
+    home: Path
+
+    @property
+    def out(self):
+        return self.home / "out"
+
+    def command(self, *arguments):
+        return [*SWEEP, f"home={self.home}", f"out={self.out}", *map(str, arguments)]
+
+    def run(self, *arguments, status=0, **variables):
+        self.home.parent.mkdir(exist_ok=True)
+        done = subprocess.run(
+            self.command(*arguments),
+            cwd=self.home.parent,
+            env=environment(**variables),
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def start(self, *arguments, **variables):
+        return subprocess.Popen(
+            self.command(*arguments),
+            cwd=self.home.parent,
+            env=environment(**variables),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+
+    def table(self, name):
+        return pd.read_csv(self.out / f"{name}.csv", keep_default_na=False)
+
+    def client(self, uri=None):
+        from mlflow import MlflowClient
+
+        return MlflowClient(uri or sqlite_uri(self.home / "mlflow.db"))
+
+    def runs(self, uri=None):
+        """The top-level runs, and the child runs."""
+        client = self.client(uri)
+        runs = client.search_runs([client.get_experiment_by_name("sweep").experiment_id])
+        children = [run for run in runs if "mlflow.parentRunId" in run.data.tags]
+        return [run for run in runs if run not in children], children
+
+    def studies(self, url=None):
+        """Each study's trials, by its name less the hash."""
+        backend = None if url else JournalFileBackend(str(self.home / "optuna.log"))
+        storage = url or optuna.storages.JournalStorage(backend)
+        return {
+            name.rpartition(" [")[0]: [
+                (trial.state.name, trial.params, trial.value)
+                for trial in optuna.load_study(study_name=name, storage=storage).trials
+            ]
+            for name in optuna.get_all_study_names(storage)
+        }
+
+    def findings(self):
+        """All that must be the same however a sweep was run."""
+        return {name: self.table(name).to_dict("records") for name in ("folds", "predictions")}
+
+
+def without_ray(folder):
+    """Variables under which any attempt to start Ray fails."""
+    folder.mkdir(exist_ok=True)
+    (folder / "ray.py").write_text("raise SystemExit('Ray was imported')")
+    return {"PYTHONPATH": str(folder)}
+
+
+def demo_faces(**changes):
+    from sweep.config.composer import Composer
+    from sweep.core import data
+
+    keys = Composer().read("dataset", "demo")
+    return data.demo(**{k: v for k, v in keys.items() if k not in ("_target_", "about")} | changes)

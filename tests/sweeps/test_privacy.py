@@ -1,0 +1,43 @@
+"""A default run listens on loopback only and asks nothing of any other host."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from driving import SMALL
+
+WATCHER = Path(__file__).parents[1] / "support" / "watched_run.py"
+ISOLATED = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0)]
+ISOLATED += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
+def test_a_default_run_stays_on_this_machine_and_out_of_the_users_home(workspace, tmp_path):
+    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
+        pytest.skip("needs a network namespace: unshare, iproute2 and the right to use them")
+    home, temp = tmp_path / "user", tmp_path / ("long" * 30)
+    home.mkdir()
+    temp.mkdir()
+    # No guard is inherited, nor CI or pytest's variables, under which MLflow keeps quiet anyway.
+    bare = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(temp)}
+    bare["XDG_CACHE_HOME"] = os.environ["XDG_CACHE_HOME"]
+    command = workspace.command(*SMALL, "projection=2dfda", "classifier=svm", "-m")
+
+    done = subprocess.run(
+        [*ISOLATED, sys.executable, WATCHER, *command],
+        env=bare,
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+
+    seen = json.loads(done.stdout)
+    assert seen["status"] == 0, done.stderr
+    assert [request.split()[1].rpartition("/")[2] for request in seen["asked"]] == ["control"]
+    assert len(seen["listening"]) > 3
+    assert {host for host, _ in seen["listening"]} <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+    assert not list(home.iterdir())
