@@ -1,12 +1,22 @@
 """What a sweep prints when it ends: a ranked table for each dataset and protocol."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from rich.console import Console
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.segment import Segment
 from rich.table import Table
+from rich.text import Text
 
-from .tracking.records import Result
+from .tracking.records import Dataset, Manifest, Result
 
+if TYPE_CHECKING:
+    from .tracking.comparison import Entry, Ranking
+
+MOST_ROWS = 40
+MOST_TABLES = 6  # beyond it, each ranking gets a line
+TOP = "="
 FLAT_WARNING = "* chosen on the test folds (tune=flat), so optimistic"
 
 
@@ -18,23 +28,55 @@ def make_console(stderr: bool = False) -> Console:
     return console
 
 
+class TrimmedTable(Table):
+    """Leaves no spaces at the ends of its lines."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        parts = super().__rich_console__(console, options)
+        segments = (
+            s for p in parts for s in ([p] if isinstance(p, Segment) else console.render(p))
+        )
+        for line in Segment.split_lines(segments):
+            text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+            text.rstrip()
+            yield text
+
+
 def plain_table(*columns: str) -> Table:
     """A borderless table. A column whose name starts with > is aligned right."""
-    table = Table(box=None, pad_edge=False, header_style="bold")
+    table = TrimmedTable(box=None, pad_edge=False, header_style="bold")
     for name in columns:
         right = name.startswith(">")
         table.add_column(name.lstrip(">"), justify="right" if right else "left", overflow="fold")
     return table
 
 
-def print_results(console: Console, results: Sequence[Result]) -> None:
-    rankings: dict[object, list[Result]] = {}
-    for result in results:
-        if result.status == "ok":
-            cell = result.cell
-            rankings.setdefault((cell.data, cell.splits, cell.tune == "flat"), []).append(result)
-    for ranking in rankings.values():
-        _print_ranking(console, sorted(ranking, key=lambda r: (-r.accuracy, r.features)))
+def print_results(
+    console: Console, results: Sequence[Result], manifest: Manifest | None = None
+) -> None:
+    """Pass the manifest: without it, groups of images and the paper are unknown."""
+    from .tracking.comparison import rank
+    from .tracking.report.paper import Replication
+
+    if manifest is None:
+        cells = [result.cell for result in results]
+        data = [
+            Dataset(c.data, c.dataset, "", "", c.generated, [], [], [], None, []) for c in cells
+        ]
+        manifest = Manifest("", "", {}, data, cells)
+    rankings = rank(manifest, results)
+    if len(rankings) > MOST_TABLES:
+        _print_winners(console, rankings)
+    else:
+        for ranking in rankings:
+            _print_ranking(console, ranking)
+    if manifest.paper:
+        entries = [entry for ranking in rankings for entry in ranking.entries]
+        for table in Replication(manifest.paper, manifest, entries).tables()[:1]:
+            console.print(f"\n{manifest.paper.citation}", style="bold")
+            console.print(table.caption, soft_wrap=False)
+            names = [f"{'>' * (i >= table.words)}{name}" for i, name in enumerate(table.columns)]
+            _print_table(console, names, table.rows)
     if others := [result for result in results if result.status != "ok"]:
         console.print()
         for result in others:
@@ -42,27 +84,72 @@ def print_results(console: Console, results: Sequence[Result]) -> None:
             console.print(f"{result.status}: {result.cell.name}: {result.reason}", style=style)
 
 
-def _print_ranking(console: Console, ranking: Sequence[Result]) -> None:
-    cell, flat = ranking[0].cell, ranking[0].cell.tune == "flat"
-    data = f"{cell.dataset} (generated faces)" if cell.generated else cell.dataset
-    folds = len(ranking[0].folds)
-    console.print(f"\n{data}, {cell.protocol}, {folds} fold{'s' * (folds > 1)}", style="bold")
-    table = plain_table("method", ">accuracy", ">spread", ">features", ">train ms", ">test ms", "")
-    for result in ranking:
-        table.add_row(
-            result.cell.method,
-            f"{result.accuracy:.2%}{'*' * flat}",
-            "" if result.spread is None else f"{result.spread:.2%}",
-            result.shape,
-            f"{result.train_ms_per_image:.3f}",
-            f"{result.test_ms_per_image:.3f}",
-            " ".join(_setting(name, value) for name, value in result.chosen.items()),
+def _print_ranking(console: Console, ranking: "Ranking") -> None:
+    from .tracking.report import labels
+
+    console.print(f"\n{ranking.title}, {labels.counted(ranking.folds, 'fold')}", style="bold")
+    compared = len(ranking.entries) > 1
+    rows = [
+        [
+            f"{TOP if ranking.is_top(entry) else ' '} " * compared + entry.label,
+            *_estimate(entry),
+            entry.result.shape,
+            labels.milliseconds(entry.result.train_ms_per_image),
+            labels.milliseconds(entry.result.test_ms_per_image),
+            " ".join(labels.settings(entry.result.chosen)),
+        ]
+        for entry in ranking.entries[:MOST_ROWS]
+    ]
+    columns = ["  " * compared + "method", ">accuracy", ">95% interval", ">features"]
+    columns += [">train ms", ">test ms", "chosen"]
+    # A narrow terminal does without the parameters, and then the times.
+    kept = len(columns) if any(row[-1] for row in rows) else len(columns) - 1
+    while kept > 3 and _width(columns[:kept], rows) > console.width:
+        kept -= 1
+    _print_table(console, columns[:kept], [row[:kept] for row in rows])
+    if rest := ranking.entries[MOST_ROWS:]:
+        console.print(f"  and {len(rest)} more, in results.csv")
+    if compared:
+        console.print(
+            f"{TOP} the best, or cannot be told from it (paired test, Holm's correction, 5%)"
         )
-    table.columns[-1].header = "chosen" * any(result.chosen for result in ranking)
-    console.print(table)
-    if flat:
+    if ranking.best.result.chosen and kept < len(columns):
+        console.print(f"Chosen for {ranking.best.label}: {rows[0][-1]}")
+    if ranking.flat:
         console.print(FLAT_WARNING)
 
 
-def _setting(name: str, value: object) -> str:
-    return f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
+def _print_winners(console: Console, rankings: Sequence["Ranking"]) -> None:
+    rows = [
+        [
+            ranking.title,
+            ranking.best.label,
+            _estimate(ranking.best)[0],
+            f"{sum(map(ranking.is_top, ranking.entries))}/{len(ranking.entries)}",
+        ]
+        for ranking in rankings
+    ]
+    console.print()
+    _print_table(console, ["images and splits", "best", ">accuracy", f">{TOP}"], rows)
+    console.print(
+        f"{TOP} how many cells are the best or cannot be told from it; the report has each"
+    )
+    if any(ranking.flat for ranking in rankings):
+        console.print(FLAT_WARNING)
+
+
+def _estimate(entry: "Entry") -> list[str]:
+    flat = "*" * (entry.cell.tune == "flat")
+    return [f"{entry.accuracy:.2%}{flat}", f"{100 * entry.low:.1f} to {100 * entry.high:.1f}"]
+
+
+def _width(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
+    names = [name.lstrip(">") for name in columns]
+    return sum(2 + max(map(cell_len, column)) for column in zip(names, *rows, strict=False)) - 2
+
+
+def _print_table(console: Console, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = plain_table(*columns)
+    for row in rows:
+        table.add_row(*row)
+    console.print(table, soft_wrap=False)

@@ -1,5 +1,6 @@
 """Which cells may be compared with each other, and how they compare."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,9 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from ..core.statistics import ALPHA, SHUFFLED, Design, Differences, Sample
-from .records import Cell, Dataset, Manifest, Result
-
-FLAT = "chosen on the test folds (tune=flat), so optimistic"
+from .records import Cell, Dataset, Manifest, Params, Result
+from .report.labels import FLAT, dataset_label, method_label
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,30 +83,30 @@ class Ranking:
 
 def rank(manifest: Manifest, results: Sequence[Result]) -> list[Ranking]:
     datasets = {dataset.key: dataset for dataset in manifest.datasets}
+    swept = swept_names(manifest.cells)
     families: dict[object, list[Result]] = {}
     for result in results:
         if result.status == "ok":
-            cell = result.cell
-            families.setdefault((cell.data, cell.splits, cell.tune == "flat"), []).append(result)
-    return [_ranking(datasets[family[0].cell.data], family) for family in families.values()]
+            families.setdefault(family(result.cell), []).append(result)
+    return [_ranking(datasets[each[0].cell.data], each, swept) for each in families.values()]
 
 
-def dataset_label(dataset: Dataset | Cell) -> str:
-    name = dataset.dataset if isinstance(dataset, Cell) else dataset.name
-    return f"{name} (generated faces)" if dataset.generated else name
+def family(cell: Cell) -> tuple[str, str, bool]:
+    """Cells may be compared if this is the same."""
+    return cell.data, cell.splits, cell.tune == "flat"
 
 
-def setting(name: str, value: object) -> str:
-    return f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value}"
+def swept_names(cells: Sequence[Cell]) -> list[str]:
+    return list(dict.fromkeys(name for cell in cells for name in cell.variant))
 
 
-def _ranking(dataset: Dataset, results: list[Result]) -> Ranking:
+def _ranking(dataset: Dataset, results: list[Result], swept: Sequence[str]) -> Ranking:
     results = sorted(results, key=lambda result: (-result.accuracy, result.features))
     predictions = [np.concatenate([fold.predictions for fold in r.folds]) for r in results]
     sample = Sample(_design(dataset, results), np.array(predictions))
     estimates = sample.accuracies()
     cells = [result.cell for result in results]
-    shared = _shared(cells)
+    shared = _shared(cells, swept)
     figures = np.transpose([estimates.values, estimates.low, estimates.high]).tolist()
     entries = [
         Entry(result, label, *row)
@@ -114,7 +114,7 @@ def _ranking(dataset: Dataset, results: list[Result]) -> Ranking:
     ]
     protocols = " = ".join(dict.fromkeys(cell.protocol for cell in cells))
     title = ", ".join([dataset_label(dataset), protocols, *(f"{k}={v}" for k, v in shared.items())])
-    flat = ", chosen on test" * (cells[0].tune == "flat")
+    flat = f", {FLAT}" * (cells[0].tune == "flat")
     return Ranking(dataset, title + flat, entries, sample.differences())
 
 
@@ -130,37 +130,26 @@ def _design(dataset: Dataset, results: Sequence[Result]) -> Design:
     )
 
 
-def _shared(cells: Sequence[Cell]) -> dict[str, object]:
+def _shared(cells: Sequence[Cell], swept: Sequence[str]) -> Params:
     """The swept values that say which images and splits these cells have."""
+    first, *others = (cell.params | cell.variant for cell in cells)
     return {
-        name: value
-        for cell in cells
-        for name, value in cell.variant.items()
+        name: first[name]
+        for name in swept
         if name.startswith(("dataset.", "protocol.", "seed"))
-        and all((other.params | other.variant).get(name) == value for other in cells)
+        and name in first
+        and all(other.get(name) == first[name] for other in others)
     }
 
 
-def _labels(cells: Sequence[Cell], shared: dict[str, object]) -> list[str]:
+def _labels(cells: Sequence[Cell], shared: Params) -> list[str]:
     """Short names, which say how a cell was tuned only where that tells two of them apart."""
     labels = [
-        " ".join(
-            [f"{cell.projection} + {cell.classifier}"]
-            + [f"{k}={v}" for k, v in short_names(cell.variant).items() if k not in shared]
-        )
+        method_label(cell, {k: v for k, v in cell.variant.items() if k not in shared})
         for cell in cells
     ]
+    counts = Counter(labels)
     return [
-        f"{label} tune={cell.tune}" if labels.count(label) > 1 else label
+        f"{label} tune={cell.tune}" if counts[label] > 1 else label
         for label, cell in zip(labels, cells, strict=True)
     ]
-
-
-def short_names(params: dict[str, object]) -> dict[str, object]:
-    """A method's parameters without their group, but for k, which both groups have."""
-    return {
-        name
-        if name == "projection.k"
-        else name.removeprefix("projection.").removeprefix("classifier."): value
-        for name, value in params.items()
-    }
