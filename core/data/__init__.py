@@ -1,18 +1,31 @@
-"""Face data: each loader takes the keys of its file in conf/dataset and returns `Faces`."""
+"""Face data: each loader takes the keys of its file in conf/dataset and returns `Faces`.
 
+A reader (folders, tables, matrices, published) finds samples and decodes nothing. `assembly` then
+treats every form alike.
+"""
+
+from .att import orl
 from .faces import Faces
 from .files import image_files
 from .generated import demo
-from .named import DatasetMissing, orl
+from .named import ar, feret, yale, yaleb
+from .own import custom, from_arrays
 from .preprocessing import Preprocessing
+from .published import DatasetMissing
 from .sheet import contact_sheet
 
 __all__ = [
     "DatasetMissing",
     "Faces",
     "Preprocessing",
+    "ar",
     "contact_sheet",
+    "custom",
     "demo",
+    "feret",
+    "from_arrays",
     "image_files",
     "orl",
+    "yale",
+    "yaleb",
 ]

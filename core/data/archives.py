@@ -27,6 +27,11 @@ def is_archive(path: Path) -> bool:
     return _SUFFIX.fullmatch(path.name) is not None and path.is_file()
 
 
+def most_unpacked(archive: Path) -> int:
+    """How many bytes a compressed file may unpack to."""
+    return min(MOST_BYTES, max(ANY_EXPANSION_BYTES, MOST_EXPANSION * archive.stat().st_size))
+
+
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
     """A folder of the archive's files; any other path as it is. Errors name the archive."""
@@ -102,7 +107,7 @@ def _zip_name(entry: zipfile.ZipInfo) -> str:
 
 
 def _limited(archive: Path, members: Iterator[_Member]) -> Iterator[_Member]:
-    most = min(MOST_BYTES, max(ANY_EXPANSION_BYTES, MOST_EXPANSION * archive.stat().st_size))
+    most = most_unpacked(archive)
     total = 0
     for count, member in enumerate(members, 1):
         total += member[1]

@@ -1,5 +1,8 @@
 """From an image file, a Pillow image or an array to upright grey pixels between 0 and 1."""
 
+import bz2
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,22 +20,42 @@ Size = tuple[int, int]  # height, width
 MOST_PIXELS = 80_000_000  # in one image
 
 FORMATS = ("PPM", "JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP")
-_READABLE = ".pgm .ppm .pbm .pnm .jpg .jpeg .jpe .jfif .png .gif .bmp .tif .tiff .webp"
+_READABLE = "pgm|ppm|pbm|pnm|jpg|jpeg|jpe|jfif|png|gif|bmp|tif|tiff|webp"
 # Photographs in these formats are refused. Passing over them would lose part of a set unseen.
-_UNREADABLE = ".heic .heif .avif .jxl .jp2 .psd .raw .dng .cr2 .cr3 .nef .arw .orf .raf .rw2"
-SUFFIXES = frozenset(f"{_READABLE} {_UNREADABLE}".split())
+_UNREADABLE = "heic|heif|avif|jxl|jp2|psd|raw|dng|cr2|cr3|nef|arw|orf|raf|rw2"
+_SUFFIX = re.compile(rf"\.({_READABLE}|{_UNREADABLE})(\.bz2)?$", re.IGNORECASE)
+
+# Pillow warns of flawed metadata, which is not used, and of large images, which are refused.
+warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 _LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R 601, as Pillow's
 
 
-def is_image(path: Path) -> bool:
-    """Whether a file begins as an image does, even a damaged one."""
-    Image.init()
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to read into a message."""
     try:
-        with path.open("rb") as file:
-            start = file.read(16)
+        yield
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise InputError(
+            f"cannot read {error.filename or path} ({error.strerror}); check the path and its "
+            "permissions"
+        ) from None
+
+
+def image_stem(name: str) -> str:
+    """A file's name without its image suffix, if it has one."""
+    return _SUFFIX.sub("", name)
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file is named as an image or begins as one does, even if it is damaged."""
+    if _SUFFIX.search(path.name):
+        return True
+    with reading(path), path.open("rb") as file:
+        start = file.read(16)
+    Image.init()
     return any((accepts := Image.OPEN[name][1]) and accepts(start) for name in FORMATS)
 
 
@@ -100,6 +123,8 @@ def as_pixels(array: ArrayLike, name: str) -> NDArray[Any]:
         raise InputError(f"{name} has rows of different lengths; give a rectangle") from None
     if pixels.dtype.kind not in "buif":
         raise InputError(f"{name} holds {pixels.dtype.name} values; give pixels as real numbers")
+    if pixels.ndim == 3 and pixels.shape[0] in (1, 3) and pixels.shape[2] > 4:  # as torch has them
+        pixels = np.moveaxis(pixels, 0, -1)
     if not pixels.size or not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] <= 4)):
         raise InputError(
             f"{name} has shape {pixels.shape}; "
@@ -123,8 +148,10 @@ def resized(pixels: Pixels, size: Size) -> Pixels:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Image.Image]:
+    with reading(path):  # FERET is issued with each image compressed
+        file = (bz2.open if path.suffix.lower() == ".bz2" else open)(path, "rb")
     try:
-        with path.open("rb") as file, Image.open(file, formats=FORMATS) as image:
+        with file, Image.open(file, formats=FORMATS) as image:
             _check_pixels(image.height, image.width, str(path))
             yield image
     except (InputError, MemoryError):
@@ -139,8 +166,6 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             "convert, replace or remove it"
         ) from None
     except Exception as error:  # Pillow's decoders raise many kinds
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
         raise InputError(
             f"{path} is truncated or damaged ({error}); replace or remove it"
         ) from None

@@ -24,8 +24,7 @@ def download(url: str, target: Path, verify: Callable[[Path], object]) -> None:
             verify(partial)
             partial.replace(target)
     except InputError as error:
-        raise InputError(f"{url} did not give the expected images") from error
+        raise InputError(f"{url} did not give the published images") from error
     except (OSError, HTTPException) as error:
-        raise InputError(
-            f"{url} could not be fetched ({getattr(error, 'reason', error)})"
-        ) from error
+        reason = getattr(error, "reason", error)
+        raise InputError(f"{url} could not be fetched ({reason})") from error

@@ -7,16 +7,16 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from .decoding import Pixels
-from .files import counted
+from .phrases import counted
 from .samples import Sample
 
-NEAR = 0.99  # correlation between preprocessed images
+NEAR = 0.98  # correlation between preprocessed images
 _WINDOW = 1024
 _THUMBNAIL = 16
 
 
 def settle_copies(
-    samples: Sequence[Sample], fingerprints: Sequence[bytes], drop: bool
+    samples: Sequence[Sample], fingerprints: NDArray[np.void], drop: bool
 ) -> tuple[NDArray[np.bool_], list[str]]:
     """Which images stay, and notes. Of identical images the first stays, gallery before probes."""
     originals: dict[bytes, Sample] = {}
@@ -24,7 +24,7 @@ def settle_copies(
     copies = across_split = across_groups = 0
     for i in sorted(range(len(samples)), key=lambda i: bool(samples[i].probe)):
         sample = samples[i]
-        if (original := originals.setdefault(fingerprints[i], sample)) is sample:
+        if (original := originals.setdefault(fingerprints[i].tobytes(), sample)) is sample:
             continue
         if original.person != sample.person:
             raise InputError(
@@ -63,7 +63,7 @@ def near_duplicates(images: Pixels) -> tuple[tuple[int, int], ...]:
             first = max(0, start - _WINDOW)
             stop = start + _WINDOW
             likeness = np.tril(ordered[start:stop] @ ordered[first:stop].T, start - first - 1)
-            for row in np.flatnonzero(likeness.max(axis=1) >= NEAR):
+            for row in np.flatnonzero(likeness.max(axis=1) >= NEAR - 0.01):
                 i, j = int(order[start + row]), int(order[first + likeness[row].argmax()])
                 candidates.add((min(i, j), max(i, j)))
     return tuple(pair for pair in sorted(candidates) if np.dot(*_unit(images[list(pair)])) >= NEAR)

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
 from natsort import natsort_keygen, ns
 
 from ..errors import InputError
-from .decoding import SUFFIXES, is_image
+from .decoding import is_image, reading
 
 MOST_FILES = 500_000
 
@@ -22,7 +22,7 @@ _JUNK = re.compile(
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
 
-@cache
+@lru_cache(maxsize=2**16)
 def _word_key(word: str) -> tuple[object, str]:
     return _natural(word), word
 
@@ -44,17 +44,21 @@ def is_junk(name: str) -> bool:
     return _JUNK.fullmatch(name) is not None
 
 
-def existing(path: str | os.PathLike[str]) -> Path:
-    found = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on ~nobody)
-    if not os.path.exists(found):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-        raise InputError(f"{found} does not exist; check the path")
-    return found
+def existing(path: object, key: str = "the path") -> Path:
+    """`path` may be a number, which is how a command line gives a folder named 2024."""
+    if isinstance(path, bool) or not isinstance(path, str | os.PathLike | int) or path == "":
+        raise InputError(f"{key} must name a file or folder; got {path!r}")
+    # Path's own methods raise on an unknown ~user and on a name that is too long.
+    found = os.path.expanduser(str(path))  # noqa: PTH111
+    if not os.path.exists(found):  # noqa: PTH110
+        raise InputError(f"{found} does not exist; check {key}")
+    return Path(found)
 
 
 def listing(folder: Path) -> dict[str, Path]:
     """Every file under a folder but junk, by its name relative to the folder, in natural order."""
     files: dict[str, Path] = {}
-    try:
+    with reading(folder):
         for name, path in _walk(folder, "", frozenset()):
             # Where two names differ only in how an accent is spelled, each keeps its own.
             files[ascii(name)[1:-1] if plain(name) in files else plain(name)] = path
@@ -63,18 +67,7 @@ def listing(folder: Path) -> dict[str, Path]:
                     f"{folder} holds more than {MOST_FILES:,} files, the limit; "
                     "choose a folder inside it"
                 )
-    except OSError as error:
-        raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
     return {name: files[name] for name in sorted(files, key=natural)}
-
-
-def images_among(files: dict[str, Path]) -> dict[str, Path]:
-    """The files that are named as images, or that begin as one."""
-    return {
-        name: path
-        for name, path in files.items()
-        if path.suffix.lower() in SUFFIXES or is_image(path)
-    }
 
 
 def image_files(path: str | os.PathLike[str]) -> list[Path]:
@@ -82,20 +75,9 @@ def image_files(path: str | os.PathLike[str]) -> list[Path]:
     found = existing(path)
     if not found.is_dir():
         return [found]
-    if not (images := images_among(listing(found))):
+    if not (images := list(filter(is_image, listing(found).values()))):
         raise InputError(f"{found} holds no images; give an image or a folder of them")
-    return list(images.values())
-
-
-def some(names: Iterable[object], most: int = 3) -> str:
-    """The first few names for a message, and a count of the rest."""
-    words = list(map(str, names))
-    rest = len(words) - most
-    return ", ".join(words[:most]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return images
 
 
 def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[tuple[str, Path]]:

@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..limits import whole
 from .assembly import assemble
 from .decoding import Pixels
 from .faces import Faces
-from .samples import Options, Sample, SizeOption
+from .samples import Found, Options, Sample, SizeOption
 
 HEIGHT, WIDTH = 48, 40
 MOST_IMAGES = 100_000
@@ -26,7 +27,7 @@ def demo(
     seed: int = 0,
     size: SizeOption = None,
     standardize: bool = True,
-    crop: bool = False,
+    crop: bool | None = False,
     duplicates: str = "drop",
     no_face: str = "refuse",
 ) -> Faces:
@@ -44,10 +45,10 @@ def demo(
         for person in range(1, people + 1)
         for shot, image in enumerate(_portraits(np.random.default_rng([seed, person]), images), 1)
     ]
-    return replace(assemble(samples, options), generated=True)
+    return replace(assemble(Found(samples, []), options, cache=False), generated=True)
 
 
-def _portraits(rng: Generator, count: int) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
+def _portraits(rng: Generator, count: int) -> NDArray[np.uint8]:
     """Photographs of one new person: (count, HEIGHT, WIDTH)."""
 
     def trait(middle: float, reach: float) -> float:
@@ -57,8 +58,8 @@ def _portraits(rng: Generator, count: int) -> np.ndarray[tuple[int, ...], np.dty
         return spread * rng.standard_normal((count, 1, 1), np.float32)
 
     # Pose: each pixel's place on the head, which is about 2 high and 1.5 wide.
-    down = np.linspace(-1.1, 1.1, HEIGHT, dtype=np.float32)[:, None] + shot(0.02)
-    across = np.linspace(-0.92, 0.92, WIDTH, dtype=np.float32) + shot(0.02)
+    down = np.linspace(-1.1, 1.1, HEIGHT, dtype=np.float32)[:, None] + shot(0.015)
+    across = np.linspace(-0.92, 0.92, WIDTH, dtype=np.float32) + shot(0.015)
     tilt, zoom = shot(0.045), 1 + shot(0.02)
     x, y = zoom * (across + tilt * down), zoom * (down - tilt * across)
     half_width = trait(0.7, 0.06) * (1 - trait(0.16, 0.1) * np.maximum(y, 0) ** 2)
@@ -97,7 +98,7 @@ def _portraits(rng: Generator, count: int) -> np.ndarray[tuple[int, ...], np.dty
     paint(_step(hairline - y, 0.03), hair)
 
     # Light: a lamp to one side, above or below, on a rounded head.
-    face *= np.maximum(0.62 + 0.3 * depth + shot(0.22) * x + shot(0.1) * y, 0.1)
+    face *= np.maximum(0.62 + 0.3 * depth + shot(0.19) * x + shot(0.1) * y, 0.1)
     wall = 0.36 + shot(0.05)
     picture = wall + _step(1 - radius, 0.025) * (face - wall)
     picture += 0.02 * rng.standard_normal(picture.shape, np.float32)

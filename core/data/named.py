@@ -1,55 +1,140 @@
-"""The published sets."""
+"""Yale, Extended Yale B, AR and FERET, as they are distributed."""
 
-import os
-from hashlib import sha256
-from pathlib import Path
-
-import numpy as np
-from platformdirs import user_cache_path
+import re
+from collections import Counter
 
 from ..errors import InputError
-from .archives import unpacked
-from .assembly import assemble
-from .decoding import from_file
-from .download import download
+from ..limits import Limit, whole
 from .faces import Faces
-from .files import existing, images_among, listing
-from .samples import Options, Sample, SizeOption
+from .files import natural
+from .published import load, locate
+from .samples import Found, Options, Sample, SizeOption
 
-ORL_URL = "https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip"
-ORL_PIXELS = "2e4844a9f4fa4397058f69d6208047170f2e9d399cda18b55c1e8d28f0a83431"
+AR_SHOTS = (1, 2, 3, 4, 5, 6, 7, 14, 15, 16, 17, 18, 19, 20)  # both sessions, nothing occluded
+FERET_POSES = ("ba", "bd", "be", "bf", "bg", "bj", "bk")  # the usual 200 x 7 subset
+
+_SHOTS = Limit(
+    "a list of numbers from 1 to 26",
+    lambda v: isinstance(v, list | tuple) and all(whole(1).allows(n) and n <= 26 for n in v),
+)
+_POSES = Limit(
+    "a list of two-letter codes, such as [fa,fb]",
+    lambda v: isinstance(v, list | tuple) and all(re.fullmatch("[a-z]{2}", str(p)) for p in v),
+)
 
 
-class DatasetMissing(InputError):
-    """A named set is not on this machine. The message says how to get it and where to put it."""
-
-
-def orl(
+def yale(
     *,
     path: str | None = None,
-    size: SizeOption = (60, 60),
+    size: SizeOption = None,
     standardize: bool = True,
-    crop: bool = False,
+    crop: bool | None = None,
     duplicates: str = "drop",
     no_face: str = "refuse",
 ) -> Faces:
-    """The ORL (AT&T) faces, downloaded once if they are not on this machine."""
+    """The Yale faces, cropped to 152x126 unless they are cropped already."""
+
+    def naming(stem: str) -> tuple[str, str] | None:
+        match = re.fullmatch(r"(subject\d+)(?:[._](\w+))?", stem.lower())
+        return (match[1], match[2] or "centerlight") if match else None  # subject01.gif is that
+
     options = Options(size, standardize, crop, duplicates, no_face)
-    home = Path(os.environ.get("SWEEP_DATA") or user_cache_path("sweep"), "orl")
-    if path is None and not home.exists():
-        home = user_cache_path("sweep") / "orl.zip"
-        if not home.exists():
-            try:
-                download(ORL_URL, home, _verify)
-            except InputError as error:
-                raise DatasetMissing(f"{error}; get ORL and set dataset.path") from None
-    with unpacked(existing(path or home)) as folder:
-        files = images_among(listing(folder))
-        return assemble((Sample(name, f.parent.name, f) for name, f in files.items()), options)
+    advice = "Get the Yale Face Database (yalefaces.zip) from its authors"
+    return load(locate("yale", path, advice), options, naming)
 
 
-def _verify(archive: Path) -> None:
-    with unpacked(archive) as folder:
-        pixels = np.array([from_file(f)[0] for f in images_among(listing(folder)).values()])
-    if sha256(np.rint(255 * pixels).astype(np.uint8).tobytes()).hexdigest() != ORL_PIXELS:
-        raise InputError("wrong pixels")
+def yaleb(
+    *,
+    path: str | None = None,
+    size: SizeOption = "auto",
+    standardize: bool = True,
+    crop: bool | None = None,
+    duplicates: str = "drop",
+    no_face: str = "refuse",
+) -> Faces:
+    """Extended Yale B, without the ambient and the damaged images."""
+
+    def naming(stem: str) -> tuple[str, str] | None:
+        match = re.fullmatch(r"yaleB(\d+)_(P\d+A.\d+E.\d+)", stem, re.IGNORECASE)
+        return (f"yaleB{match[1]}", match[2].upper()) if match else None
+
+    options = Options(size, standardize, crop, duplicates, no_face)
+    advice = "Get the cropped Extended Yale Face Database B (CroppedYale.zip) from its authors"
+    return load(locate("yaleb", path, advice), options, naming)
+
+
+def ar(
+    *,
+    path: str | None = None,
+    size: SizeOption = (100, 85),
+    standardize: bool = True,
+    crop: bool | None = None,
+    duplicates: str = "drop",
+    no_face: str = "refuse",
+    men: int | None = 30,
+    women: int | None = 20,
+    shots: list[int] | tuple[int, ...] | None = AR_SHOTS,
+) -> Faces:
+    """The first `men` and `women`, preferring those with all the `shots`. None means all."""
+
+    def naming(stem: str) -> tuple[str, str] | None:
+        match = re.fullmatch(r"([MW])-(\d+)-(\d+)", stem.upper())
+        return (f"{match[1]}-{int(match[2]):03}", str(int(match[3]))) if match else None
+
+    def subset(found: Found) -> Found:
+        samples = [s for s in found.samples if shots is None or int(s.sorts_as or 0) in shots]
+        if not samples:
+            raise InputError(f"no image of AR here is one of dataset.shots={shots}; change it")
+        counts = Counter(sample.person for sample in samples)
+        most = max(counts.values())  # some people missed the second session
+        ranked = sorted(counts, key=lambda person: (counts[person] < most, natural(person)))
+        chosen = set()
+        for letter, key, wanted in (("M", "men", men), ("W", "women", women)):
+            chosen.update(people := [p for p in ranked if p[0] == letter][:wanted])
+            if len(people) < (wanted or 0):
+                found.notes.append(f"only {len(people)} of dataset.{key}={wanted}")
+        return _part(found, [sample for sample in samples if sample.person in chosen])
+
+    options = Options(size, standardize, crop, duplicates, no_face)
+    whole(0).or_none().check("dataset.men", men)
+    whole(0).or_none().check("dataset.women", women)
+    _SHOTS.or_none().check("dataset.shots", shots)
+    advice = "Ask Aleix Martinez for the AR Face Database, which needs an agreement"
+    return load(locate("ar", path, advice), options, naming, subset)
+
+
+def feret(
+    *,
+    path: str | None = None,
+    size: SizeOption = (80, 80),
+    standardize: bool = True,
+    crop: bool | None = None,
+    duplicates: str = "drop",
+    no_face: str = "refuse",
+    poses: list[str] | None = None,
+) -> Faces:
+    """FERET's 200 x 7 subset in a folder per person, or `poses` of FERET as issued.
+
+    By default those are the subset's poses if any are there, else all.
+    """
+
+    def naming(stem: str) -> tuple[str, str] | None:
+        match = re.fullmatch(r"(\d{5})(?:_\d{6}_)?([a-z]{2})[\d_a-z]*", stem.lower())
+        return (match[1], f"{match[2]} {stem.lower()}") if match else None
+
+    def subset(found: Found) -> Found:
+        wanted = FERET_POSES if poses is None else poses
+        samples = [s for s in found.samples if (s.sorts_as or "")[:2] in wanted]
+        if not samples and poses is not None:
+            raise InputError(f"no image of FERET here is one of dataset.poses={poses}; change it")
+        return _part(found, samples or found.samples)
+
+    options = Options(size, standardize, crop, duplicates, no_face)
+    _POSES.or_none().check("dataset.poses", poses)
+    advice = "Ask NIST for the FERET database, which needs an agreement"
+    return load(locate("feret", path, advice), options, naming, subset)
+
+
+def _part(found: Found, samples: list[Sample]) -> Found:
+    left = len(samples) < len(found.samples)
+    return Found(samples, [*found.notes, *[f"a subset of {len(found.samples):,} images"] * left])

@@ -11,7 +11,7 @@ from PIL import Image
 
 from ..errors import InputError
 from . import decoding
-from .cropping import crop_face
+from .cropping import Finding, crop_face
 from .decoding import Pixels, Size
 
 Source = Path | Image.Image | ArrayLike
@@ -56,24 +56,30 @@ class Preprocessing:
             pixels = decoding.from_array(source, name, self.white)
         return pixels, (pixels.shape[0], pixels.shape[1])
 
-    def finish(self, pixels: Pixels) -> Pixels | None:
-        """The steps after `decode`. None if there is no face to crop."""
-        image = crop_face(pixels, self.size) if self.crop else decoding.resized(pixels, self.size)
-        if image is None or not self.standardize:
-            return image
-        centred = image - image.mean(dtype=np.float64)
-        spread = centred.std()
-        if spread <= 1e-6 * np.abs(image).max():  # blank, but for rounding
-            return np.zeros_like(image)
-        return np.asarray(centred / spread, dtype=np.float32)
+    def finish(self, pixels: Pixels) -> tuple[Pixels, Finding]:
+        """The steps after `decode`, and what the crop found."""
+        if self.crop:
+            image, finding = crop_face(pixels, self.size)
+        else:
+            image, finding = decoding.resized(pixels, self.size), Finding.NOT_SOUGHT
+        return _standardized(image) if self.standardize else image, finding
 
     def _stack(self, sources: Iterable[tuple[Source, str]]) -> Pixels:
         images = []
         for source, name in sources:
-            if (image := self.finish(self.decode(source, name)[0])) is None:
+            image, finding = self.finish(self.decode(source, name)[0])
+            if finding is Finding.NO_FACE:
                 raise InputError(
                     f"no face found in {name}; the model was trained on cropped faces, "
                     "so give an upright, frontal photograph"
                 )
             images.append(image)
         return np.array(images, dtype=np.float32).reshape(-1, *self.size)
+
+
+def _standardized(image: Pixels) -> Pixels:
+    centred = image - image.mean(dtype=np.float64)
+    spread = centred.std()
+    if spread <= 1e-6 * np.abs(image).max():  # blank, but for rounding
+        return np.zeros_like(image)
+    return np.asarray(centred / spread, dtype=np.float32)

@@ -1,13 +1,15 @@
 """What a reader finds, and what the user asked to be done with it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
 from PIL import Image
 
 from ..limits import FLAG, Limit, one_of, whole
+from .files import natural
 
 # [height, width]; None for the images' own size; "auto" for that, scaled down if it is large.
 SizeOption = list[int] | tuple[int, int] | Literal["auto"] | None
@@ -36,19 +38,31 @@ class Sample:
         return str(self.source) if isinstance(self.source, Path) else self.name
 
 
+def in_order(samples: Iterable[Sample]) -> list[Sample]:
+    """By person, then by name, with numbers in numeric order."""
+    return sorted(samples, key=lambda s: (natural(s.person), natural(s.sorts_as or s.name)))
+
+
+class Found(NamedTuple):
+    """What a reader found, and what the user should know of how it was read."""
+
+    samples: list[Sample]
+    notes: list[str]
+
+
 @dataclass(frozen=True)
 class Options:
     """The keys that every dataset has, checked."""
 
     size: SizeOption
     standardize: bool
-    crop: bool
+    crop: bool | None  # None: if the images are too large to be faces alone
     duplicates: str
     no_face: str = "refuse"
 
     def __post_init__(self) -> None:
         _SIZE.check("dataset.size", self.size)
         FLAG.check("dataset.standardize", self.standardize)
-        FLAG.check("dataset.crop", self.crop)
+        FLAG.or_none().check("dataset.crop", self.crop)
         one_of("drop", "keep").check("dataset.duplicates", self.duplicates)
         one_of("refuse", "drop").check("dataset.no_face", self.no_face)

@@ -1,0 +1,15 @@
+_target_: sweep.core.data.custom
+path: null
+size: auto  # the images' own, scaled down to 128 a side at most
+standardize: true
+crop: false
+duplicates: drop
+no_face: refuse
+pattern: null  # a regular expression with the person in parentheses
+# For a .mat or .npz file that is ambiguous:
+variables: null  # [images, labels]
+shape: null  # [height, width] of flattened images
+order: null  # row or column, the way they were flattened
+axis: null  # along which the images lie
+about:
+  title: Your own folder, archive, CSV, .mat or .npz file

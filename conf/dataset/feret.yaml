@@ -1,0 +1,11 @@
+_target_: sweep.core.data.feret
+path: null
+size: [80, 80]
+standardize: true
+crop: null  # crop unless the images are cropped already
+duplicates: drop
+no_face: refuse
+poses: null  # of FERET as issued, such as [fa,fb]
+about:
+  title: FERET, 200 people x 7
+  citation: Phillips et al. 2000; the subset of Li 2014

@@ -1,0 +1,10 @@
+_target_: sweep.core.data.yale
+path: null
+size: null  # 152x126 once cropped
+standardize: true
+crop: null  # crop unless the images are cropped already
+duplicates: drop
+no_face: refuse
+about:
+  title: Yale, 15 people x 11
+  citation: Yale Face Database; Belhumeur, Hespanha and Kriegman 1997

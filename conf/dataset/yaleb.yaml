@@ -1,0 +1,10 @@
+_target_: sweep.core.data.yaleb
+path: null
+size: auto
+standardize: true
+crop: null  # crop unless the images are cropped already
+duplicates: drop
+no_face: refuse
+about:
+  title: Extended Yale B, 38 people x about 64
+  citation: Georghiades, Belhumeur and Kriegman 2001; Lee, Ho and Kriegman 2005

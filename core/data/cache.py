@@ -1,0 +1,80 @@
+"""Preprocessed images, kept under a hash of the source bytes, the settings and the code."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from .decoding import reading
+from .preprocessing import Preprocessing
+from .samples import Sample
+
+MOST_BYTES = 5_000_000_000  # past this, the entries longest unused go
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def cached(
+    samples: Sequence[Sample], preprocessing: Preprocessing, compute: Callable[[], Arrays]
+) -> Arrays:
+    """What `compute` gives. A cache that is damaged, full or read-only costs only time."""
+    key = _key(samples, preprocessing)
+    entry = user_cache_path("sweep") / "preprocessed" / f"{key}.npz"
+    with (
+        suppress(OSError, ValueError, EOFError, BadZipFile),
+        entry.open("rb") as file,
+        np.load(file) as stored,
+    ):
+        arrays = dict(stored)
+        with suppress(OSError):
+            os.utime(entry)
+        return arrays
+    arrays = compute()
+    if _key(samples, preprocessing) == key:  # else a file changed while it was being read
+        with suppress(OSError):
+            _store(entry, arrays)
+    return arrays
+
+
+def _key(samples: Sequence[Sample], preprocessing: Preprocessing) -> str:
+    key = sha256(_code() + repr(preprocessing).encode())
+    for sample in samples:
+        if isinstance(sample.source, Path):
+            with reading(sample.source):
+                content = sample.source.read_bytes()
+        else:
+            pixels = np.asarray(sample.source)
+            content = f"{pixels.dtype.str}{pixels.shape}".encode() + pixels.tobytes()
+        key.update(len(content).to_bytes(8))
+        key.update(content)
+    return key.hexdigest()
+
+
+@cache
+def _code() -> bytes:
+    code = sha256(repr([version(n) for n in ("numpy", "pillow", "scikit-image", "scipy")]).encode())
+    for module in sorted(Path(__file__).parent.glob("*.py")):
+        code.update(module.read_bytes())
+    return code.digest()
+
+
+def _store(entry: Path, arrays: Arrays) -> None:
+    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # faces are personal data
+    with TemporaryDirectory(dir=entry.parent) as scratch:
+        np.savez(partial := Path(scratch, entry.name), allow_pickle=False, **arrays)
+        partial.replace(entry)
+    total = 0
+    for other in sorted(entry.parent.glob("*.npz"), key=lambda path: -path.stat().st_mtime):
+        total += other.stat().st_size
+        if total > MOST_BYTES:
+            other.unlink(missing_ok=True)

@@ -1,0 +1,119 @@
+"""The user's own data, from a path or from memory."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..errors import InputError
+from . import tables, variables
+from .archives import is_archive, unpacked
+from .assembly import assemble
+from .decoding import as_pixels, is_image
+from .faces import Faces
+from .files import existing, listing
+from .folders import check_pattern, read_folder
+from .labels import as_label
+from .matrices import Layout, read_matrices
+from .phrases import noted, some
+from .samples import Found, Options, Sample, SizeOption
+
+_FORMS = "a folder of images, a zip or tar archive, a CSV file of path and label, a .mat or a .npz"
+
+
+def custom(
+    *,
+    path: str | os.PathLike[str] | None = None,
+    size: SizeOption = "auto",
+    standardize: bool = True,
+    crop: bool | None = False,
+    duplicates: str = "drop",
+    no_face: str = "refuse",
+    pattern: str | None = None,
+    variables: list[str] | None = None,
+    shape: list[int] | None = None,
+    order: str | None = None,
+    axis: int | None = None,
+) -> Faces:
+    """A folder, an archive, a CSV file of path and label, or a MATLAB or .npz file."""
+    options = Options(size, standardize, crop, duplicates, no_face)
+    layout = Layout(variables, shape, order, axis)
+    if pattern is not None:
+        check_pattern(pattern)
+    if path is None:
+        raise InputError(f"dataset=custom needs dataset.path: {_FORMS}")
+    with unpacked(existing(path, "dataset.path")) as place:
+        return assemble(read(place, pattern, layout), options)
+
+
+def from_arrays(
+    images: Iterable[Any],
+    labels: Iterable[object],
+    *,
+    size: SizeOption = "auto",
+    standardize: bool = True,
+    crop: bool | None = False,
+    duplicates: str = "drop",
+    no_face: str = "refuse",
+    groups: Iterable[object] | None = None,
+) -> Faces:
+    """Arrays, Pillow images or paths, with a label each. Arrays are named `images[i]`."""
+    options = Options(size, standardize, crop, duplicates, no_face)
+    if isinstance(images, np.ndarray) and images.dtype.kind in "buif" and images.ndim < 3:
+        raise InputError(f"images has shape {images.shape}; reshape it to (n, height, width)")
+    sources = list(images)
+    people = _one_each(labels, len(sources), "labels")
+    sets = [None] * len(sources) if groups is None else _one_each(groups, len(sources), "groups")
+    samples = []
+    for i, (source, person, group) in enumerate(zip(sources, people, sets, strict=True)):
+        name = f"images[{i}]"
+        if isinstance(source, str | os.PathLike):
+            samples.append(Sample(os.fspath(source), person, existing(source), group, None, name))
+        else:
+            pixels = source if isinstance(source, Image.Image) else as_pixels(source, name)
+            samples.append(Sample(name, person, pixels, group))
+    return assemble(Found(samples, []), options, cache=False)
+
+
+def read(path: Path, pattern: str | None, layout: Layout) -> Found:
+    """Find the images and their people, in whichever form they are."""
+    if path.is_dir():
+        files = listing(path)
+        if images := {name: file for name, file in files.items() if is_image(file)}:
+            _refuse_unused(path, **vars(layout))
+            found = read_folder(path, images, pattern)
+            others = [name for name in files if name not in images]
+            return Found(found.samples, found.notes + noted(others, "other file", "passed over"))
+        path = _only_data_file(path, files)
+    _refuse_unused(path, pattern=pattern)
+    if path.suffix.lower() in variables.SUFFIXES:
+        return read_matrices(path, layout)
+    if path.suffix.lower() in tables.SUFFIXES:
+        _refuse_unused(path, **vars(layout))
+        return tables.read_table(path)
+    raise InputError(f"cannot read {path} as a dataset; set dataset.path to {_FORMS}")
+
+
+def _only_data_file(folder: Path, files: dict[str, Path]) -> Path:
+    suffixes = tables.SUFFIXES + variables.SUFFIXES
+    data = [name for name, f in files.items() if f.suffix.lower() in suffixes or is_archive(f)]
+    if len(data) == 1 and not is_archive(files[data[0]]):
+        return files[data[0]]
+    remedy = f"the file to read ({some(data)})" if data else _FORMS
+    raise InputError(f"{folder} holds no images; set dataset.path to {remedy}")
+
+
+def _refuse_unused(path: Path, **keys: object) -> None:
+    for key, value in keys.items():
+        if value is not None:
+            raise InputError(f"dataset.{key} does not apply to data such as {path}; unset it")
+
+
+def _one_each(values: Iterable[object], count: int, name: str) -> list[str]:
+    array = np.asarray(values if hasattr(values, "shape") else list(values), dtype=object)
+    if array.shape not in ((count,), (count, 1)):
+        raise InputError(f"expected {count:,} {name}, one per image; got shape {array.shape}")
+    return [as_label(value, f"{name}[{i}]") for i, value in enumerate(array.flat)]
