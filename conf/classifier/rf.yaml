@@ -2,7 +2,7 @@ _target_: sweep.RandomForest
 trees: 100
 random_state: null  # null follows the sweep's seed
 search:
-  trees: [50, 100, 200]
+  trees: [50, 100]
 about:
   title: Random forest
   citation: scikit-learn's RandomForestClassifier

@@ -7,5 +7,5 @@ search:
   candidates: [10, 20]
 about:
   title: 2DPCA with fuzzy-rough choice of axes
-  citation: in the manner of Zhai et al., as named in Li 2014
+  citation: in the manner of Zhai et al.; one of the methods that Li 2014 compares
   reconstruction: true

@@ -8,5 +8,5 @@ search:
   ridge: [0.0, 0.1, 1.0]
 about:
   title: Complete fuzzy linear discriminant analysis
-  citation: W. Yang et al. 2008, as named in Li 2014
+  citation: W. Yang et al. 2008; one of the methods that Li 2014 compares
   reconstruction: true

@@ -7,5 +7,5 @@ search:
   k: [null, 1, 3, 9]
 about:
   title: Fuzzy two-dimensional linear discriminant analysis
-  citation: W. Yang et al., as named in Li 2014
+  citation: W. Yang et al.; one of the methods that Li 2014 compares
   reconstruction: true

@@ -10,5 +10,5 @@ search:
   pca_energy: [0.8, 0.95]
 about:
   title: Fuzzy kernel Fisher discriminant
-  citation: Kwak and Pedrycz 2005 and its kernel form, as named in Li 2014
+  citation: Kwak and Pedrycz 2005 and its kernel form; one of the methods that Li 2014 compares
   reconstruction: true

@@ -8,5 +8,5 @@ search:
   grid: [2, 4]
 about:
   title: Fuzzy-weighted 2DPCA of image blocks
-  citation: in the manner of Liu and Shi, as named in Li 2014
+  citation: in the manner of Liu and Shi; one of the methods that Li 2014 compares
   reconstruction: true
