@@ -124,7 +124,7 @@ def experiment(world, protocol, rng):
     return design, np.hstack(predictions)
 
 
-def calibrate(world, protocol, experiments, seed=0):
+def calibrate(world, protocol, experiments, seed=1):
     if protocol == "loo_per_class":  # its folds are the places, so it answers for new ones too
         world = replace(world, places_recur=False)
     rng = np.random.default_rng(seed)

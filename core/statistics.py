@@ -8,15 +8,13 @@ look-alikes, folds and groups add to it. docs/statistics.md has the formulas and
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
 from scipy.special import betaincinv, stdtr, stdtrit
 
 from .arrays import Floats, Ints
 
-LEVEL = 0.95
 ALPHA = 0.05
 TAIL = ALPHA / 2
 TINY = 1e-30
@@ -101,28 +99,27 @@ class Sample:
         With one person there are none, and the degrees of freedom are NaN.
         """
         design = self._design
-        base = read(self._jackknife(design.people)) + np.maximum(read(self._look_alikes), 0)
-        base = np.maximum(base, floor)
-        folds = self._widened(read, base, design.folds, condition=not design.shuffled)
-        groups = self._widened(read, base, design.units, condition=True)
-        most = _effective_count(design.people) - 1
-        freedom = np.minimum(np.minimum(folds[1], groups[1]), most if most > 0 else np.nan)
-        return np.maximum(folds[0], groups[0]), freedom
+        base = read(self._jackknife(design.people)) + np.maximum(read(self._confusions()), 0)
+        base = np.maximum(base, floor) + TINY
+        # A hard condition also hurts when it is trained on, and no split shows by how much.
+        unseen = 2 + max(1, design.test_ratio)
+        folds = self._added(read, design.folds) * (1 if design.shuffled else unseen)
+        groups = self._added(read, design.units) * unseen
+        added = np.maximum(folds, groups)
 
-    def _widened(
-        self, read: Read, base: Floats, clusters: Ints, condition: bool
-    ) -> tuple[Floats, Floats]:
-        """`base` with what these clusters add across people, and Satterthwaite's freedom."""
-        people = self._design.people
-        whole = np.maximum(read(self._jackknife(clusters)), 0)
-        added = np.maximum(whole - read(self._jackknife(self._design.per_person(clusters))), 0)
-        if condition:  # a hard condition also hurts when it is trained on, which no split shows
-            added *= 1 + max(1, self._design.test_ratio)
-        variance = base + added + TINY
-        counts = [max(_effective_count(each) - 1, 1) for each in (people, clusters)]
-        parts = [base, np.maximum(added, whole) if condition else added]
-        doubt = sum((part / variance) ** 2 / n for part, n in zip(parts, counts, strict=True))
-        return variance, np.maximum(1 / (doubt + TINY), min(counts))
+        by_person, by_fold, by_group = (
+            _effective_count(each) - 1 for each in (design.people, design.folds, design.units)
+        )
+        if by_person == 0:
+            return base, np.full_like(base, np.nan)
+        by_other = np.maximum(np.where(folds > groups, by_fold, by_group), 1)
+        freedom = (base + added) ** 2 / (base**2 / by_person + added**2 / by_other)  # Satterthwaite
+        return base + added, np.minimum(freedom, by_person)
+
+    def _added(self, read: Read, clusters: Ints) -> Floats:
+        """What these clusters add to the variance by tying different people together."""
+        within = self._jackknife(self._design.per_person(clusters))
+        return np.maximum(read(self._jackknife(clusters) - within), 0)
 
     def _jackknife(self, clusters: Ints) -> Floats:
         """The covariance, (m, m), found by leaving out one cluster of predictions at a time."""
@@ -131,23 +128,20 @@ class Sample:
         shifts = residuals / np.maximum(len(clusters) - sizes, 1)
         return np.asarray(shifts @ shifts.T * (1 - 1 / len(sizes)))
 
-    @cached_property
-    def _look_alikes(self) -> Floats:
-        """The covariance, (m, m), between taking A for B and taking B for A."""
-        methods, places = np.nonzero(~self._hits)
-        truth, guess = self._design.people[places], self._predictions[methods, places]
-        count = int(max(self._design.people.max(), self._predictions.max())) + 1
-        pairs, columns = np.unique(
-            [truth * count + guess, guess * count + truth], return_inverse=True
+    def _confusions(self) -> Floats:
+        """The covariance, (m, m), between missing a person and taking others for that person."""
+        people = self._design.people
+        count = int(max(people.max(), self._predictions.max())) + 1
+        missed = np.array([np.bincount(people[~row], minlength=count) for row in self._hits])
+        attracted = np.array(
+            [
+                np.bincount(guesses[~row], minlength=count)
+                for guesses, row in zip(self._predictions, self._hits, strict=True)
+            ]
         )
-        shape = (len(self._hits), max(len(pairs), 1))
-        there, back = (
-            csr_array((np.ones(len(methods)), (methods, side)), shape)
-            for side in columns.reshape(2, -1)
-        )
-        misses = (~self._hits).sum(axis=1)
-        by_chance = np.outer(misses, misses) / (count * (count - 1))
-        return np.asarray(((there @ back.T).toarray() - by_chance) / self._hits.shape[1] ** 2)
+        expected = np.outer(1 - self._accuracy, np.bincount(people, minlength=count))
+        products = (missed - expected) @ (attracted - expected).T / len(people) ** 2
+        return np.asarray(products + products.T)
 
 
 def holm(p: Floats) -> Floats:
@@ -163,7 +157,7 @@ def cohens_h(first: float, second: float) -> float:
     return float(2 * (np.arcsin(np.sqrt(first)) - np.arcsin(np.sqrt(second))))
 
 
-def _totals(hits: np.typing.NDArray[np.bool_], clusters: Ints) -> Floats:
+def _totals(hits: NDArray[np.bool_], clusters: Ints) -> Floats:
     """Each method's hits in each cluster."""
     codes = np.unique(clusters, return_inverse=True)[1]
     return np.array([np.bincount(codes, weights=row) for row in hits])

@@ -7,7 +7,6 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -48,7 +47,7 @@ def svg(chart: Chart) -> str:
         matplotlib.rcdefaults()  # a user's matplotlibrc could send labels through TeX
         matplotlib.rcParams.update(STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's fonts draw the text
-        FigureCanvasSVG(_figure(chart)).print_svg(text, metadata={"Date": None})
+        _figure(chart).savefig(text, format="svg", metadata={"Date": None})
     return text.getvalue()
 
 
@@ -59,8 +58,10 @@ def _figure(chart: Chart) -> Figure:
         left = 0.3 + LETTER * max(len(_text(name)) for name in first.categories)
         height = LINE * (len(first.categories) + 0.5)
     names = [_text(series.label) for series in chart.legend]
-    columns = min(len(names), int((WIDTH - 0.2) / (0.5 + LETTER * max(map(len, names)))))
-    bottom = 0.6 + LINE * -(-len(names) // columns)
+    columns = min(len(names), int((WIDTH - 0.2) / (0.4 + LETTER * max(map(len, names)))))
+    lines = -(-len(names) // columns)
+    columns = -(-len(names) // lines)
+    bottom = 0.6 + LINE * lines
     total = top + height + bottom
 
     figure = Figure((WIDTH, total))
@@ -71,7 +72,7 @@ def _figure(chart: Chart) -> Figure:
         "bottom": bottom / total,
     }
     grid = figure.subplots(
-        1, len(chart.panels), sharey=True, squeeze=False, gridspec_kw=margins | {"wspace": 0.1}
+        1, len(chart.panels), sharey=True, squeeze=False, gridspec_kw=margins | {"wspace": 0.15}
     )
     for axes, panel in zip(grid[0], chart.panels, strict=True):
         (_rows if panel.kind == "rows" else _panel)(axes, panel)

@@ -33,12 +33,12 @@ def _short(name: str) -> str:
 
 
 def percent(share: float) -> str:
-    """To one decimal, but never rounded up to 100."""
-    return "99.9" if 0.999 < share < 1 else f"{100 * share:.1f}"
+    """To one decimal, with halves rounded up, but never up to 100."""
+    return "99.9" if 0.999 < share < 1 else f"{100 * share + 1e-9:.1f}"
 
 
 def span(low: float, high: float) -> str:
-    return f"{100 * low:.1f} to {100 * high:.1f}"
+    return f"{100 * low:z.1f} to {100 * high:z.1f}"
 
 
 def milliseconds(value: float) -> str:

@@ -108,7 +108,8 @@ class Replication:
             return None
         measured = {key: entry.result for key, entry in self._measured.items()}
         width = 0.8 / len(self._classifiers)
-        bars, marks = [], []
+        bars = []
+        marks: list[tuple[float, float]] = []
         for index, classifier in enumerate(self._classifiers):
             shift = (index + 0.5) * width - 0.4
             ours = self._means(measured, datasets, classifier, shift)

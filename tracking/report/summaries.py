@@ -29,7 +29,7 @@ def verdict(ranking: Ranking) -> Verdict:
     if not close:
         pair = ranking.against_best[others[0]]
         sentences.append(
-            f"It leads the next, {others[0].label}, by {100 * pair.difference:.1f} points "
+            f"It leads the next, {others[0].label}, by {percent(pair.difference)} points "
             f"({span(pair.low, pair.high)}). That is more than chance explains."
         )
         return Verdict(f"{best.label} is the best, at {score}.", sentences)
@@ -39,7 +39,7 @@ def verdict(ranking: Ranking) -> Verdict:
     if behind := [entry.label for entry in close if entry.accuracy < best.accuracy]:
         sentences.append(f"Its lead over {listed(behind)} could be chance.")
     if beaten := [entry.label for entry in others if not ranking.is_top(entry)]:
-        sentences.append(f"It is really better than {listed(beaten)}.")
+        sentences.append(f"It beats {listed(beaten)} by more than chance.")
     rivals = close[0].label if len(close) == 1 else f"{len(close)} of the other {len(others)}"
     if len(close) == len(others) > 1:
         rivals = f"the other {len(others)}"
@@ -106,7 +106,7 @@ def standings(name: str, ranking: Ranking) -> Table:
         behind = ["", ""]
         if pair:
             behind = [
-                f"{100 * pair.difference:.1f} ({span(pair.low, pair.high)})",
+                f"{percent(pair.difference)} ({span(pair.low, pair.high)})",
                 labels.p_value(pair.p_holm),
             ]
         rows.append(

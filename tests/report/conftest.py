@@ -1,0 +1,106 @@
+"""Records built directly, so that no test here runs a sweep."""
+
+import numpy as np
+import pytest
+
+from sweep.core.data import Faces
+from sweep.tracking.folder import Folder
+from sweep.tracking.records import Cell, Dataset, Fold, Manifest, Result, Trial
+
+PEOPLE, EACH = 20, 6
+
+
+class Records:
+    """A sweep in which fold k tests each person's k-th image."""
+
+    def __init__(self, path):
+        self.folder = Folder(path)
+        self.datasets, self.cells, self.results = {}, [], []
+
+    def dataset(self, name="faces", person="person", generated=False, **fields):
+        people = [f"{person}{number}" for number in range(PEOPLE)]
+        labels = np.repeat(np.arange(PEOPLE), EACH).tolist()
+        names = [f"{people[label]}/{i % EACH}.png" for i, label in enumerate(labels)]
+        fields = {"groups": None, "near_duplicates": []} | fields
+        key = f"data{len(self.datasets)}"
+        self.datasets[name] = Dataset(
+            key, name, "120 images", key, generated, people, names, labels, **fields
+        )
+
+    def cell(self, projection="2dpca", classifier="knn", *, dataset="faces", **fields):
+        if dataset not in self.datasets:
+            self.dataset(dataset)
+        data = self.datasets[dataset]
+        variant = fields.get("variant", {})
+        defaults = {"protocol": "loo_per_class", "tune": "none", "splits": "same", "space": {}}
+        cell = Cell(
+            key=f"cell{len(self.cells)}",
+            dataset=dataset,
+            projection=projection,
+            classifier=classifier,
+            data=data.key,
+            digest=data.digest,
+            generated=data.generated,
+            **defaults | {"variant": variant, "params": variant} | fields,
+        )
+        self.cells.append(cell)
+        return cell
+
+    def score(self, *names, wrong=(), ranked=True, **fields):
+        """Add a cell that takes each image in `wrong` for the next person."""
+        cell, wrong = self.cell(*names, **fields), set(wrong)
+        trials = [
+            Trial(0, {"classifier.k": 1}, "complete", 0.5, 16),
+            Trial(1, {"classifier.k": 3}, "pruned", 0.9, 16),
+            Trial(2, {"classifier.k": 5}, "complete", 0.7, 16),
+        ] * (cell.tune != "none")
+        folds = []
+        for place in range(EACH):
+            test = list(range(place, PEOPLE * EACH, EACH))
+            folds.append(
+                Fold(
+                    params={},
+                    train_size=PEOPLE * (EACH - 1),
+                    test=test,
+                    truth=list(range(PEOPLE)),
+                    predictions=[(i // EACH + (i in wrong)) % PEOPLE for i in test],
+                    ranks=[1 + 2 * (i in wrong) for i in test] * ranked,
+                    shape=(8, 2),
+                    train_seconds=0.1,
+                    test_seconds=0.04,
+                    trials=trials * (cell.tune == "nested"),
+                )
+            )
+        chosen = {"classifier.k": 5} if trials else {}
+        self.results.append(Result(cell, "ok", "", folds, trials, chosen))
+
+    def end(self, status, reason, *names, **fields):
+        self.results.append(Result(self.cell(*names, **fields), status, reason))
+
+    def manifest(self, paper=None):
+        datasets = list(self.datasets.values())
+        return Manifest("sweep -m", "seed: 0\n", {"numpy": "2"}, datasets, self.cells, paper)
+
+    def save(self, paper=None):
+        images = np.random.default_rng(0).random((PEOPLE * EACH, 8, 6), np.float32)
+        faces = {
+            d.key: Faces(images, np.array(d.labels), d.people, d.names, np.array(d.labels), None)
+            for d in self.datasets.values()
+        }
+        self.folder.begin(self.manifest(paper), faces)
+        for result in self.results:
+            self.folder.add(result)
+        return self.folder
+
+
+@pytest.fixture
+def records(tmp_path):
+    return Records(tmp_path / "out")
+
+
+@pytest.fixture
+def scattered():
+    """Images to get wrong, spread evenly over people and folds."""
+    order = [(i % PEOPLE) * EACH + (i + i // PEOPLE * 5) % EACH for i in range(PEOPLE * EACH)]
+    assert len(set(order)) == PEOPLE * EACH
+    return lambda count: order[:count]
