@@ -46,6 +46,8 @@ def private_ray(cpus: int | None) -> Iterator[None]:
 
             for name in UNUSED:
                 starting.enter_context(patch.object(Node, name, create=True))
+            # With ray[default] installed, an agent would load and serve the dashboard's metrics.
+            starting.enter_context(patch("ray._private.utils.get_dashboard_dependency_error"))
             running.callback(ray.shutdown)
             ray.init(
                 address="local",
