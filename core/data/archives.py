@@ -57,7 +57,7 @@ def _unpack(archive: Path, folder: Path) -> None:
                 target = folder.joinpath(*parts)
                 if ".." in parts or not target.is_relative_to(folder):
                     raise InputError(f"{archive} has {name}, outside its folder; pack it again")
-                if not parts or any(map(is_junk, parts)) or (source := open_member()) is None:
+                if not parts or is_junk("/".join(parts)) or (source := open_member()) is None:
                     continue
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with source, target.open("xb") as file:
@@ -91,11 +91,16 @@ def _members(archive: Path) -> Iterator[Iterator[_Member]]:
 
 def _tar_members(archive: Path, tar: tarfile.TarFile) -> Iterator[_Member]:
     for entry in tar:
-        if entry.issym() and not is_junk(Path(entry.name).name):
+        if entry.issym() and not is_junk(entry.name.removeprefix("./")):
             raise InputError(f"{archive} has a link, {entry.name}; pack the files themselves")
         if not entry.issym():
             size = tar.getmember(entry.linkname).size if entry.islnk() else entry.size
             yield entry.name, size, partial(tar.extractfile, entry)
+    # tarfile takes a cut or damaged header for the end, and stops short of gzip's checksum.
+    assert tar.fileobj is not None
+    tar.fileobj.seek(tar.offset)
+    if not tar.fileobj.read(2**20).startswith(bytes(tarfile.BLOCKSIZE)):
+        raise tarfile.ReadError("it ends early")
 
 
 def _zip_name(entry: zipfile.ZipInfo) -> str:

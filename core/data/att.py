@@ -9,13 +9,11 @@ from platformdirs import user_cache_path
 from ..errors import InputError
 from .archives import unpacked
 from .assembly import assemble
-from .decoding import from_array, from_file
 from .download import download
 from .faces import Faces
 from .files import existing
-from .matrices import Layout
-from .own import read
-from .published import find, missing
+from .preprocessing import Preprocessing
+from .published import find, missing, read_repackaged
 from .samples import Found, Options, SizeOption, in_order
 
 URL = "https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip"
@@ -36,7 +34,7 @@ def orl(
     options = Options(size, standardize, crop, duplicates, no_face)
     place = existing(path, "dataset.path") if path is not None else find("orl") or _fetch()
     with unpacked(place) as folder:
-        found = read(folder, None, Layout())
+        found = read_repackaged(folder)
         if not _is_published(found, folder):
             found.notes.append("not the published 400 images of 112x92")
         return assemble(found, options)
@@ -45,7 +43,7 @@ def orl(
 def _fetch() -> Path:
     def verify(archive: Path) -> None:
         with unpacked(archive) as folder:
-            if not _is_published(read(folder, None, Layout()), folder):
+            if not _is_published(read_repackaged(folder), folder):
                 raise InputError(f"{archive} is not ORL")
 
     target = user_cache_path("sweep") / "orl.zip"
@@ -62,10 +60,7 @@ def _is_published(found: Found, where: Path) -> bool:
         return False
     digest = sha256()
     for sample in in_order(found.samples):
-        source = sample.source
-        pixels = (
-            from_file(source)[0] if isinstance(source, Path) else from_array(source, sample.name)
-        )
+        pixels, _ = Preprocessing(SHAPE[1:]).decode(sample.source, sample.name)
         if pixels.shape != SHAPE[1:]:
             return False
         digest.update(np.rint(255 * pixels).astype(np.uint8).tobytes())

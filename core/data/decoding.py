@@ -53,6 +53,8 @@ def is_image(path: Path) -> bool:
     """Whether a file is named as an image or begins as one does, even if it is damaged."""
     if _SUFFIX.search(path.name):
         return True
+    if path.suffix.lower() in (".csv", ".tsv"):  # "BMI," and "P1," begin as BMP and PBM do
+        return False
     with reading(path), path.open("rb") as file:
         start = file.read(16)
     Image.init()
@@ -62,13 +64,13 @@ def is_image(path: Path) -> bool:
 def size_of_file(path: Path) -> Size:
     """The upright size, from the header alone."""
     with _opened(path) as image:
-        return _upright_size(image)
+        return upright_size(image)
 
 
 def from_file(path: Path, enough: int | None = None) -> tuple[Pixels, Size]:
     """The pixels and the full size. A JPEG is decoded with no more than `enough` a side."""
     with _opened(path) as image:
-        size = _upright_size(image)
+        size = upright_size(image)
         if image.format in ("GIF", "TIFF", "WEBP", "PNG") and getattr(image, "is_animated", False):
             raise InputError(f"{path} holds several frames; save each as an image of its own")
         if enough and min(size) >= 2 * enough:
@@ -171,7 +173,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         ) from None
 
 
-def _upright_size(image: Image.Image) -> Size:
+def upright_size(image: Image.Image) -> Size:
     # Pillow reports a TIFF's size upright already, and would decode a PNG to look for late EXIF.
     turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
     return image.size if turned else (image.height, image.width)

@@ -86,5 +86,4 @@ def _unit(images: Pixels) -> Pixels:
     """Centred rows of unit length, whose inner products are correlations."""
     rows = images.reshape(len(images), -1)
     rows = rows - rows.mean(axis=1, keepdims=True)
-    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-20)
-    return rows
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-20))

@@ -14,10 +14,10 @@ from .decoding import is_image, reading
 
 MOST_FILES = 500_000
 
-_JUNK = re.compile(
-    r"\..*|__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN|System Volume Information|Thumbs\.db|DEADJOE"
-    r"|(README|LICEN[CS]E|COPYING)(\.\w+)?|Icon\r|.*~|.*\.(bad|bak|info|ini|log|md|txt|xmp|aae)",
-    re.IGNORECASE,
+_JUNK_FOLDER = r"\..*|__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN|System Volume Information"
+_JUNK_FILE = (
+    r"\..*|Thumbs\.db|DEADJOE|Icon\r|(README|LICEN[CS]E|COPYING)(\.\w+)?"
+    r"|.*~|.*\.(bad|bak|info|ini|log|md|txt|xmp|aae)"
 )
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
@@ -40,8 +40,12 @@ def plain(name: str) -> str:
 
 
 def is_junk(name: str) -> bool:
-    """Whether a file or folder is what systems and publishers leave beside images."""
-    return _JUNK.fullmatch(name) is not None
+    """Whether systems and publishers leave this beside images. A folder's name ends in a slash."""
+    *folders, file = name.split("/")
+    return bool(
+        re.fullmatch(_JUNK_FILE, file, re.IGNORECASE)
+        or any(re.fullmatch(_JUNK_FOLDER, folder, re.IGNORECASE) for folder in folders)
+    )
 
 
 def existing(path: object, key: str = "the path") -> Path:
@@ -87,7 +91,7 @@ def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[tuple[s
     with os.scandir(folder) as scan:
         entries = sorted(scan, key=lambda entry: entry.name)
     for entry in entries:
-        if is_junk(entry.name):
+        if is_junk(entry.name + "/" * entry.is_dir()):
             continue
         if entry.is_dir():
             yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", above | {real})

@@ -107,9 +107,9 @@ def _from_file_names(folder: Path, stems: dict[str, str]) -> dict[str, str]:
     people = next(filter(None, readings), {})
     if not 1 < len(set(people.values())) < len(people) or any(map(_CAMERA.match, stems.values())):
         raise InputError(
-            f"cannot tell two people from the file names in {folder} ({some(stems, 2)}); give a "
-            "folder that holds a folder per person, or a CSV file of path and label, or set "
-            "dataset.pattern"
+            f"{folder} holds one person only, or file names that do not say who is who "
+            f"({some(stems, 2)}); give a folder with a folder for each of two people or more, or "
+            "a CSV file of path and label, or set dataset.pattern"
         )
     _check_one_reading(folder, people)
     check_spelling(((person, str(folder / name)) for name, person in people.items()), "person")

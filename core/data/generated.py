@@ -9,10 +9,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from ..arrays import Floats
 from ..errors import InputError
 from ..limits import whole
 from .assembly import assemble
-from .decoding import Pixels
 from .faces import Faces
 from .samples import Found, Options, Sample, SizeOption
 
@@ -54,7 +54,7 @@ def _portraits(rng: Generator, count: int) -> NDArray[np.uint8]:
     def trait(middle: float, reach: float) -> float:
         return middle + reach * rng.uniform(-1, 1)
 
-    def shot(spread: float) -> Pixels:
+    def shot(spread: float) -> Floats:
         return spread * rng.standard_normal((count, 1, 1), np.float32)
 
     # Pose: each pixel's place on the head, which is about 2 high and 1.5 wide.
@@ -71,7 +71,7 @@ def _portraits(rng: Generator, count: int) -> NDArray[np.uint8]:
     skin, hair = trait(0.66, 0.14), trait(0.22, 0.16)
     face = np.full_like(x, skin)
 
-    def paint(mask: Pixels, tone: float) -> None:
+    def paint(mask: Floats, tone: float) -> None:
         face[:] += mask * (tone - face)
 
     for _ in range(6):  # cheeks, brow ridge and chin differ in broad patches
@@ -106,11 +106,11 @@ def _portraits(rng: Generator, count: int) -> NDArray[np.uint8]:
 
 
 def _oval(
-    x: Pixels, y: Pixels, width: Pixels | float, height: Pixels | float, softness: float = 0.02
-) -> Pixels:
+    x: Floats, y: Floats, width: Floats | float, height: Floats | float, softness: float = 0.02
+) -> Floats:
     """1 inside an ellipse with these half-axes around x = y = 0, fading to 0 outside."""
     return _step((1 - np.hypot(x / width, y / height)) * np.minimum(width, height), softness)
 
 
-def _step(distance: Pixels, softness: float) -> Pixels:
+def _step(distance: Floats, softness: float) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(distance / softness), dtype=np.float32)

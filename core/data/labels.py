@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import numpy as np
 
@@ -28,13 +29,18 @@ def as_label(value: object, where: str) -> str:
 
 
 def check_spelling(labels: Iterable[tuple[str, str]], noun: str) -> None:
-    """Refuse (label, where) pairs whose labels differ only in case, spacing or padding zeros."""
+    """Refuse (label, where) pairs whose labels differ only in case, spacing, width or zeros."""
     seen: dict[str, tuple[str, str]] = {}
     for label, where in labels:
-        gist = re.sub(r"[\s_]+|(?<![\d.,])0+(?=\d)|(?<=\d)[.,]0+$", "", label.casefold())
-        other, other_where = seen.setdefault(gist, (label, where))
+        other, other_where = seen.setdefault(_gist(label), (label, where))
         if other != label:
             raise InputError(
                 f"{other!r} ({other_where}) and {label!r} ({where}) may be one {noun} or two; "
                 "spell them alike, or clearly apart"
             )
+
+
+def _gist(label: str) -> tuple[str, ...]:
+    text = re.sub(r"(?<=\d)[.,]0+$|\.$", "", normalize("NFKC", label).casefold())
+    text = re.sub(r"(?<![\d.,])0+(?=\d)", "", text)
+    return tuple(re.findall(r"\d+|[^\d\s_\0]+", text))

@@ -57,7 +57,9 @@ def read_matrices(path: Path, layout: Layout) -> Found:
         images = np.moveaxis(images, _axis(images, len(labels), where, layout.axis), 0)
         images = images.reshape(len(images), *(side for side in images.shape[1:] if side > 1))
     if images.ndim == 2:
-        images = _unflatten(images, where, layout, "row" if path.suffix == ".npz" else "column")
+        images = _unflatten(
+            images, where, layout, "row" if path.suffix.lower() == ".npz" else "column"
+        )
         if layout.order is None and _looks_sideways(images):
             notes.append("the faces look sideways (set dataset.order to row or column)")
     elif layout.shape or layout.order:

@@ -100,7 +100,7 @@ def ar(
     whole(0).or_none().check("dataset.women", women)
     _SHOTS.or_none().check("dataset.shots", shots)
     advice = "Ask Aleix Martinez for the AR Face Database, which needs an agreement"
-    return load(locate("ar", path, advice), options, naming, subset)
+    return load(locate("ar", path, advice), options, naming, subset, any((men, women, shots)))
 
 
 def feret(
@@ -132,7 +132,7 @@ def feret(
     options = Options(size, standardize, crop, duplicates, no_face)
     _POSES.or_none().check("dataset.poses", poses)
     advice = "Ask NIST for the FERET database, which needs an agreement"
-    return load(locate("feret", path, advice), options, naming, subset)
+    return load(locate("feret", path, advice), options, naming, subset, poses is not None)
 
 
 def _part(found: Found, samples: list[Sample]) -> Found:

@@ -84,9 +84,9 @@ def read(path: Path, pattern: str | None, layout: Layout) -> Found:
         files = listing(path)
         if images := {name: file for name, file in files.items() if is_image(file)}:
             _refuse_unused(path, **vars(layout))
-            found = read_folder(path, images, pattern)
-            others = [name for name in files if name not in images]
-            return Found(found.samples, found.notes + noted(others, "other file", "passed over"))
+            return _read_images(
+                path, images, [name for name in files if name not in images], pattern
+            )
         path = _only_data_file(path, files)
     _refuse_unused(path, pattern=pattern)
     if path.suffix.lower() in variables.SUFFIXES:
@@ -95,6 +95,24 @@ def read(path: Path, pattern: str | None, layout: Layout) -> Found:
         _refuse_unused(path, **vars(layout))
         return tables.read_table(path)
     raise InputError(f"cannot read {path} as a dataset; set dataset.path to {_FORMS}")
+
+
+def _read_images(
+    folder: Path, images: dict[str, Path], others: list[str], pattern: str | None
+) -> Found:
+    """Where the names do not say who is who, a lone CSV file among the images may."""
+    try:
+        found = read_folder(folder, images, pattern)
+    except InputError as error:
+        lists = [name for name in others if name.lower().endswith(tables.SUFFIXES)]
+        if pattern is not None or len(lists) != 1:
+            raise
+        try:
+            found = tables.read_table(folder / lists[0])
+        except InputError as second:
+            raise InputError(f"{error}. Its CSV file does not serve: {second}") from None
+        return Found(found.samples, [f"people read from {lists[0]}", *found.notes])
+    return Found(found.samples, found.notes + noted(others, "other file", "passed over"))
 
 
 def _only_data_file(folder: Path, files: dict[str, Path]) -> Path:

@@ -39,6 +39,9 @@ class Preprocessing:
 
     def apply(self, images: Iterable[Image.Image | ArrayLike]) -> Pixels:
         """Preprocess arrays or Pillow images, grey or colour, of any size: (n, height, width)."""
+        channels = isinstance(images, np.ndarray) and images.shape[2:] in ((3,), (4,))
+        if isinstance(images, Image.Image) or (channels and self.size[1] > 4):
+            raise InputError("this is one image; give a list of images, such as [image]")
         return self._stack((image, f"image {i}") for i, image in enumerate(images, 1))
 
     def read(self, paths: Iterable[str | os.PathLike[str]]) -> Pixels:

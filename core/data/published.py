@@ -1,6 +1,7 @@
 """What the published sets share: where they are kept, and names that give person and shot."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from .archives import unpacked
 from .assembly import assemble
 from .decoding import image_stem, is_image
 from .faces import Faces
-from .files import existing, is_junk, listing
+from .files import existing, listing
 from .matrices import Layout
 from .own import read
 from .phrases import noted
@@ -28,7 +29,7 @@ class DatasetMissing(InputError):
 def find(name: str) -> Path | None:
     """The set's folder or zip file, under $SWEEP_DATA or else the user's cache folder."""
     for root in _roots():
-        if (root / name).is_dir() and not all(map(is_junk, os.listdir(root / name))):  # noqa: PTH208
+        if (root / name).is_dir() and listing(root / name):
             return root / name
         if (root / f"{name}.zip").is_file():
             return root / f"{name}.zip"
@@ -51,12 +52,31 @@ def locate(name: str, path: object, advice: str) -> Path:
 
 
 def load(
-    path: Path, options: Options, naming: Naming, subset: Callable[[Found], Found] = lambda f: f
+    path: Path,
+    options: Options,
+    naming: Naming,
+    subset: Callable[[Found], Found] = lambda found: found,
+    subset_wanted: bool = False,
 ) -> Faces:
-    """Read a set by its publisher's file names. A repackaged copy is read as anyone's data is."""
+    """Read a set by its publisher's file names, or else as a repackaged copy."""
     with unpacked(path) as place:
         found = _by_name(place, naming) if place.is_dir() else Found([], [])
-        return assemble(subset(found) if found.samples else read(place, None, Layout()), options)
+        if found.samples:
+            return assemble(subset(found), options)
+        found = read_repackaged(place)
+        if subset_wanted:
+            found.notes.append("no subset taken, as the files are not named as published")
+        return assemble(found, options)
+
+
+def read_repackaged(path: Path) -> Found:
+    """Read a copy in any form that dataset=custom reads without further keys."""
+    try:
+        return read(path, None, Layout())
+    except InputError as error:
+        if re.search(r"dataset\.(pattern|variables|shape|axis)", str(error)):
+            raise InputError(f"{error} (with dataset=custom)") from None
+        raise
 
 
 def _roots() -> list[Path]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from .cropping import FACE_SIZE
-from .decoding import Size, as_pixels, reading, size_of_file, white_of
+from .decoding import Size, as_pixels, reading, size_of_file, upright_size, white_of
 from .preprocessing import Preprocessing
 from .samples import Options, Sample, SizeOption
 
@@ -53,7 +53,7 @@ def _size(sample: Sample) -> Size:
     if isinstance(sample.source, np.ndarray):
         height, width = as_pixels(sample.source, sample.name).shape[:2]
         return height, width
-    return sample.source.height, sample.source.width
+    return upright_size(sample.source)
 
 
 def _working_size(own: Size, size: SizeOption) -> Size:

@@ -4,6 +4,8 @@ import csv
 import io
 import os
 import re
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
@@ -24,6 +26,8 @@ _HEADINGS = {
     "split": r"set|subset|partition",
     "group": r"group(s|id)",
 }
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
+_NO_VALUE = re.compile(r"NaN|nan|NA|N/A|n/a|NULL|null|None|#N/A|#[A-Z/0]+[!?]")
 _PREAMBLE = 30  # rows in which the first image is looked for
 
 Row = tuple[int, list[str]]  # line number, cells
@@ -31,60 +35,81 @@ Row = tuple[int, list[str]]  # line number, cells
 
 def read_table(table: Path) -> Found:
     heading, rows, path_column = _rows(table)
+    comments = [line for line, cells in rows if _COMMENT.match(cells[0])]
+    rows = [row for row in rows if not _COMMENT.match(row[1][0])]
     columns, notes = _columns(table, heading, rows, path_column)
-    samples, lines = [], []
-    for line, cells in rows:
-        where = f"{table}, line {line}"
+    places = [f"{table}, line {line}" for line, _ in rows]
+    samples = []
+    for where, (_, cells) in zip(places, rows, strict=True):
         if any(cells[len(heading) :]):
             raise InputError(
                 f"{where} has more cells than the table has columns; put quotes around a value "
                 "that holds the separator"
             )
-        row = {role: cells[i] if i < len(cells) else "" for role, i in columns.items()}
-        if missing := [role for role, value in row.items() if not value and role != "group"]:
-            raise InputError(f"{where} has no {missing[0]}; fill it in, or remove the row")
-        if (source := _file(table, row["path"])) is None:
-            raise InputError(
-                f"{where}: there is no file {row['path']}; give each path in full, or relative "
-                "to the table's folder"
-            )
-        if "split" in row and row["split"].lower() not in SIDES:
-            raise InputError(f"{where} has the split {row['split']!r}; write gallery or probe")
-        name = row["path"].replace("\\", "/").removeprefix("./")
-        group = (row["group"] or f"\0{line}") if "group" in row else None
-        probe = SIDES[row["split"].lower()] if "split" in row else None
-        samples.append(Sample(name, row["label"], source, group, probe))
-        lines.append(where)
-    check_spelling(zip((sample.person for sample in samples), lines, strict=True), "person")
-    check_spelling(zip((sample.group or "" for sample in samples), lines, strict=True), "group")
-    alone = [sample.name for sample in samples if (sample.group or "").startswith("\0")]
-    return Found(samples, notes + noted(alone, "image", "in no group"))
+        cells = ["" if _NO_VALUE.fullmatch(cell) else cell for cell in cells] + [""] * len(heading)
+        samples.append(_sample(table, where, {role: cells[i] for role, i in columns.items()}))
+    check_spelling(zip((sample.person for sample in samples), places, strict=True), "person")
+    check_spelling(zip((sample.group or "" for sample in samples), places, strict=True), "group")
+
+    counts = Counter(sample.person for sample in samples)  # a mistyped label makes a new person
+    notes += noted([who for who, count in counts.items() if count == 1], "label", "used once")
+    notes += noted(
+        [sample.name for sample in samples if sample.group == ""], "image", "in no group"
+    )
+    notes += noted([f"line {line}" for line in comments], "comment", "passed over")
+    own = (replace(s, group=f"\n{i}") if s.group == "" else s for i, s in enumerate(samples))
+    return Found(list(own), notes)
+
+
+def _sample(table: Path, where: str, row: dict[str, str]) -> Sample:
+    if not row["path"]:
+        raise InputError(f"{where} has no path; fill it in, or remove the row")
+    if (source := _file(table, row["path"])) is None:
+        raise InputError(
+            f"{where}: there is no file {row['path']}; give each path in full or relative to the "
+            "table's folder, or remove the row"
+        )
+    if missing := [role for role, value in row.items() if not value and role != "group"]:
+        raise InputError(f"{where} has no {missing[0]}; fill it in, or remove the row")
+    if "split" in row and row["split"].lower() not in SIDES:
+        raise InputError(f"{where} has the split {row['split']!r}; write gallery or probe")
+    name = row["path"].replace("\\", "/").removeprefix("./")
+    return Sample(
+        name, row["label"], source, row.get("group"), SIDES.get(row.get("split", "").lower())
+    )
 
 
 def _rows(table: Path) -> tuple[list[str], list[Row], int]:
-    """The heading (blank if there is none), the rows from the first image on, and its column."""
+    """The heading (blank if there is none), the rows below it, and the first image's column.
+
+    The separator is the first that leaves an image's name beside something else in most rows.
+    """
     text = _text(table)
     for delimiter in "\t;,| ":
         rows = _split(table, text, delimiter)
-        for start, (_, cells) in enumerate(rows[:_PREAMBLE]):
-            named = [i for i, cell in enumerate(cells) if _names_image(table, cell)]
-            if not named or sum(map(bool, cells)) < 2:
-                continue
-            above = [cells for _, cells in rows[:start]]
-            headings = [row for row in above if any(map(_role, row))] or [
-                row for row in above[-1:] if len(row) >= len(cells) and sum(map(bool, row)) > 1
-            ]
-            if headings and sum(map(bool, headings[-1])) < 2:
-                continue
-            heading = headings[-1] if headings else [""] * len(cells)
-            first = above.index(heading) + 1 if headings else start
-            data = [row for row in rows[first:] if row[1] != heading and row[1][0][:1] != "#"]
-            # Rules and units under a heading name no file. A row that lacks its path has a label.
-            while data[0][0] < rows[start][0] and not re.search(r"\w", "".join(data[0][1])):
-                del data[0]
-            return heading, data, named[0]
+        top = [cells for _, cells in rows[:_PREAMBLE]]
+        images = [
+            (row, column)
+            for row, cells in enumerate(top)
+            for column, cell in enumerate(cells)
+            if _names_image(table, cell)
+        ]
+        if not images:
+            continue
+        start, column = images[0]
+        if 2 * sum(len(top[row]) > 1 for row, _ in images) < len(top) - start:
+            continue
+        width = max(len(top[row]) for row, _ in images[:2])
+        # Titles and notes may lie above the heading. One in unknown words is just above the data.
+        headings = [row for row in range(start) if len(top[row]) > 1 and any(map(_role, top[row]))]
+        if not headings and start and sum(map(bool, top[start - 1])) > 1:
+            headings = [start - 1]
+        if not headings:
+            return [""] * width, rows[start:], column
+        heading = top[headings[-1]]
+        return heading, [row for row in rows[headings[-1] :] if row[1] != heading], column
     raise InputError(
-        f"{table} has no row with an image file and a label; give it the columns path and label, "
+        f"{table} has no rows of an image file and a label; give it the columns path and label, "
         "with each path in full or relative to the table's folder"
     )
 
@@ -109,7 +134,8 @@ def _split(table: Path, text: str, delimiter: str) -> list[Row]:
     rows = []
     try:
         for cells in reader:
-            if any(cells := [cell.strip().strip("\ufeff\u200b\x1a") for cell in cells]):
+            cells = [cell.strip("\ufeff\u200b\x1a").strip() for cell in cells]
+            if any(re.search(r"\w", cell) for cell in cells):  # not empty, and not a rule
                 rows.append((reader.line_num, cells))
             if len(rows) > MOST_FILES:
                 raise InputError(f"{table} is past the limit of {MOST_FILES:,} rows; use fewer")
@@ -132,8 +158,10 @@ def _columns(
         ]
         if role == "label" and not fitting:
             fitting = free
-        if len(fitting) > 1 or (role == "label" and not fitting):
-            titles = some(heading[i] or f"column {i + 1}" for i in fitting) or "no column"
+            if not free:
+                raise InputError(f"{table} has no labels; add a column `label` with each person")
+        if len(fitting) > 1:
+            titles = some(heading[i] or f"column {i + 1}" for i in fitting)
             raise InputError(
                 f"in {table} the {role} may be in {titles}; add a first row that heads exactly "
                 f"one column `{role}`"

@@ -57,7 +57,7 @@ def _mat(path: Path) -> Variables:
     from scipy.io import loadmat, whosmat
 
     _check_size(path, [shape for _, shape, _ in whosmat(path, appendmat=False)])
-    variables = {}
+    variables: Variables = {}
     for name, value in loadmat(path, appendmat=False).items():
         if type(value) is not np.ndarray or name.startswith("__"):
             continue

@@ -1,0 +1,123 @@
+import unicodedata
+
+import numpy as np
+import pytest
+from pictures import noise, save, write_names
+
+from sweep.core import protocols
+from sweep.core.data import custom
+from sweep.core.errors import InputError
+
+NAMES = ["im/é 1.png", "im/é 2.png", "im/b1.png", "im/b2.png"]
+CLEAN = "path,label\nim/é 1.png,Zoë\nim/é 2.png,Zoë\nim/b1.png,bob\nim/b2.png,bob\n"
+BODY = CLEAN.partition("\n")[2]
+
+
+@pytest.fixture
+def load(tmp_path):
+    write_names(tmp_path, NAMES)
+
+    def load(text, encoding="utf-8", **keys):
+        (tmp_path / "list.csv").write_bytes(text.encode(encoding))
+        return custom(path=tmp_path / "list.csv", **keys)
+
+    return load
+
+
+def lines(change):
+    return "".join(change(*line.split(",")) + "\n" for line in CLEAN.splitlines())
+
+
+SPELLINGS = {
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "excel's hint": "sep=;\r\n" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "no heading": BODY,
+    "other words": "File Name,Subject ID\n" + BODY,
+    "other language": "Datei,Wer\n" + BODY,
+    "title": "Faces, autumn\n,\n\n" + CLEAN + ",\n,\n",
+    "heading twice": CLEAN.replace("im/b1", "path,label\nim/b1"),
+    "comment": CLEAN.replace("im/b1", "# im/gone.png,bob\nim/b1"),
+    "backslashes": CLEAN.replace("im/", ".\\im\\"),
+    "decomposed": unicodedata.normalize("NFD", CLEAN),
+    "quoted and padded": lines(lambda path, label: f'"{path}", "{label} "'),
+    "label first": lines(lambda path, label: f"{label},{path}"),
+    "empty columns": lines(lambda path, label: f",{path},{label},,"),
+    "notes": lines(lambda path, label: f'{path},{label},"a; b, c"'),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_spellings_read_alike(load, spelling):
+    faces, clean = load(SPELLINGS[spelling]), load(CLEAN)
+    assert (faces.digest, faces.people) == (clean.digest, ["bob", "Zoë"])
+    assert faces.names == [*NAMES[2:], *NAMES[:2]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_read_alike(load, encoding):
+    assert load(CLEAN, encoding).people == ["bob", "Zoë"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "no rows of an image file and a label"),
+        ("path\nim/b1.png\nim/b2.png\n", "no rows of an image file and a label"),
+        (CLEAN + "im/gone.png,bob\n", "line 6: there is no file im/gone.png"),
+        (CLEAN.replace("1.png,Zoë", "1.png,"), "line 2 has no label"),
+        (BODY.replace("1.png,Zoë", "1.png,"), "line 1 has no label"),
+        (BODY.replace("1.png,Zoë", "1.png"), "line 1 has no label"),
+        (CLEAN.replace("im/é 1.png", ""), "line 2 has no path"),
+        (CLEAN.replace("2.png,bob", "2.png,#N/A"), "line 5 has no label"),
+        (CLEAN.replace("2.png,bob", "2.png,Bob"), "'bob' .*line 4.* and 'Bob' .*line 5"),
+        (CLEAN.replace("1.png,bob", "1.png,07").replace("bob", "7.0"), "one person or two"),
+        (CLEAN.replace("2.png,bob", "2.png,Smith, Bob"), "line 5 has more cells"),
+        (CLEAN.replace("im/b1", '"im/b1'), "line"),
+        (lines(lambda path, label: f"{path},{label},x").replace("label,x", "id,name"), "id, name"),
+        (lines(lambda path, label: f"{path},{label},split"), "line 2 has the split 'split'"),
+    ],
+)
+def test_a_faulty_table_is_refused_with_its_line(load, text, message):
+    with pytest.raises(InputError, match=message):
+        load(text)
+
+
+def test_distinct_labels_that_look_alike_are_two_people(load):
+    for one, other in [("1_11", "11_1"), ("-1", "1"), ("1.5", "1.05"), ("कम", "काम")]:
+        assert set(load(CLEAN.replace("bob", one).replace("Zoë", other)).people) == {one, other}
+
+
+def test_a_label_used_once_is_pointed_out(load):
+    assert "(bbo, bob)" in load(CLEAN.replace("1.png,bob", "1.png,bbo")).summary()
+
+
+def test_split_and_group_reach_the_protocols(load):
+    faces = load(
+        "path,label,split,group\nim/b1.png,b,Gallery,May\nim/b2.png,b,probe,June\n"
+        "im/é 1.png,e,test,June\nim/é 2.png,e,train,\n"
+    )
+    assert faces.groups.tolist() == [0, 1, 1, 2]
+    assert protocols.given(faces, 0)[0].test.tolist() == [1, 2]
+    assert "2 probes; 3 groups; 1 image in no group" in faces.summary()
+
+
+def test_a_probe_that_copies_a_gallery_image_is_the_one_dropped(load, tmp_path):
+    save(noise(2), tmp_path / "im/a.bmp")  # as b1.png
+    text = (
+        "path,label,split,group\nim/a.bmp,b,probe,2\nim/b1.png,b,gallery,1\n"
+        "im/b2.png,b,probe,2\nim/é 1.png,e,gallery,1\n"
+    )
+    faces = load(text)
+    assert faces.names[:2] == ["im/b1.png", "im/b2.png"]
+    np.testing.assert_array_equal(faces.probes, [False, True, False])
+    kept = load(text, duplicates="keep").summary()
+    assert "1 duplicate kept (1 between gallery and probes, 1 between groups)" in kept
+
+
+def test_a_folder_whose_names_say_nothing_is_read_by_its_table(tmp_path):
+    write_names(tmp_path, ["images/1.png", "images/2.png"])
+    (tmp_path / "labels.csv").write_text("P1,images/1.png\nP2,images/2.png\n")
+    faces = custom(path=tmp_path)
+    assert (faces.people, faces.notes[0]) == (["P1", "P2"], "people read from labels.csv")
