@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,10 +19,12 @@ from .core.projections import Projection
 from .keys import code_key, key
 from .plan import Part
 from .store import Store
-from .workers.pool import Pool
-from .workers.task import Work
+from .workers.pool import Pool, Work, WorkerLost
 
 Spectra = list[list[float]]
+
+TASKS_PER_WORKER = 2  # in flight: one running, and one to follow at once
+PAUSE = 0.5  # seconds before a lost task's second try, for a node that is stopping to be gone
 
 
 @dataclass
@@ -31,6 +34,12 @@ class Batch:
     work: Work
     part: Part
     candidates: dict[str, Candidate] = field(default_factory=dict)
+
+    def by_cell(self) -> list["Batch"]:
+        """Pieces that can fail without harm to another cell. Only shared work mixes methods."""
+        if self.work is not scoring.score_shared:
+            return [self]
+        return [Batch(self.work, self.part, {name: c}) for name, c in self.candidates.items()]
 
 
 class Scorer:
@@ -44,6 +53,8 @@ class Scorer:
         self._batches: dict[str, Batch] = {}
         self._spectra: LRUCache[str, list[Any]] = LRUCache(4096)
         self._serving: set[asyncio.Task[None]] = set()
+        self._alone = asyncio.Lock()  # held while a task has the workers' memory to itself
+        pool.on_growth = self._hire
 
     async def score(
         self,
@@ -87,6 +98,7 @@ class Scorer:
 
     def close(self) -> None:
         """Stop waiting for tasks that no cell needs any more."""
+        self._batches.clear()
         for task in self._serving:
             task.cancel()
 
@@ -122,27 +134,50 @@ class Scorer:
         return outcome
 
     async def _serve(self) -> None:
-        """Run batches, oldest first, until none is left."""
-        self._pool.start()
-        while self._batches:
+        """Run batches, oldest first, until none is left or there are fewer workers."""
+        await self._pool.start()
+        while True:
+            async with self._alone:
+                if not self._batches or len(self._serving) > self._most_tasks:
+                    break
             batch = self._batches.pop(next(iter(self._batches)))
             self._hire()
-            if any(name in self._wanted for name in batch.candidates):
+            try:
                 await self._run(batch)
-            else:  # its trial or cell has failed meanwhile
-                for name in batch.candidates:
-                    del self._awaited[name]
+            except WorkerLost as lost:
+                await self._run_again(batch, lost.out_of_memory)
         self._serving.discard(asyncio.current_task())
 
+    @property
+    def _most_tasks(self) -> int:
+        return TASKS_PER_WORKER * self._pool.workers
+
     def _hire(self) -> None:
-        """Keep up to two tasks in flight per worker: one running, and one to follow at once."""
-        if self._batches and len(self._serving) < 2 * self._pool.workers:
+        if self._batches and len(self._serving) < self._most_tasks:
             self._serving.add(self._tasks.create_task(self._serve()))
 
     async def _run(self, batch: Batch) -> None:
-        candidates = list(batch.candidates.values())
-        gpu = batch.work is not scoring.spectra and candidates[0].classifier.kind.uses_gpu
-        results = await self._pool.run(batch.work, batch.part, candidates, gpu)
+        if any(name in self._wanted for name in batch.candidates):
+            candidates = list(batch.candidates.values())
+            gpu = batch.work is not scoring.spectra and candidates[0].classifier.kind.uses_gpu
+            self._settle(batch, await self._pool.run(batch.work, batch.part, candidates, gpu))
+        else:  # its trial or cell has failed meanwhile
+            for name in batch.candidates:
+                del self._awaited[name]
+
+    async def _run_again(self, batch: Batch, alone: bool) -> None:
+        """A second try shows whether a task lost its worker by its own fault, or a neighbour's."""
+        async with self._alone if alone else nullcontext():
+            await asyncio.sleep(PAUSE)
+            if alone:
+                await self._pool.idle()
+            for piece in batch.by_cell():
+                try:
+                    await self._run(piece)
+                except WorkerLost as lost:
+                    self._settle(piece, [lost] * len(piece.candidates))
+
+    def _settle(self, batch: Batch, results: Sequence[Any]) -> None:
         outcomes = dict(zip(batch.candidates, results, strict=True))
         self._failed |= {name: o for name, o in outcomes.items() if isinstance(o, Failure)}
         if batch.work is not fit_steps:

@@ -66,7 +66,10 @@ def run_sweep(job: Job, command: str, console: Console) -> Outcome:
             folder.begin(manifest, {plan.dataset.key: plan.faces for plan in plans})
             tracker.open()
             try:
-                with Pool(settings) as pool, Progress(console) as progress:
+                with (
+                    Pool(settings, [plan.defaults for plan in plans]) as pool,
+                    Progress(console) as progress,
+                ):
                     runner = Runner(settings, store, pool, tracker, folder, progress)
                     results = runner.run(plans)
             finally:

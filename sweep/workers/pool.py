@@ -1,68 +1,214 @@
 """The workers, as the driver sees them. Ray starts with the first task, or never."""
 
-import signal
-from collections.abc import Sequence
-from contextlib import ExitStack
+import asyncio
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
+from itertools import count
+from multiprocessing import Pipe
 from typing import Any
 
 from ..config.settings import Settings
 from ..core.candidate import Candidate
-from ..core.outcomes import Failure
+from ..core.errors import InputError
+from ..core.outcomes import MachineFailure
+from ..core.sharing import Fold
+from ..keys import libraries
 from ..plan import Part
-from .private import private_ray
-from .task import Work, task
+from .shipping import code_of
+from .task import release
+from .wire import Broken, Connect, Done, Lost, Nodes, Put, Resources, Submit
+
+Work = Callable[[Fold, Sequence[Candidate]], Sequence[Any]]
+
+PATIENCE = 20  # seconds that a cluster may be silent, or lack what the tasks need
+NODE_LOSSES = 4  # under one task, before the task is taken for their cause
+REASONS = {
+    "node": f"{NODE_LOSSES} nodes died while running it",
+    "worker": "its worker died: it crashed, or was killed for the memory it took",
+    "memory": "it ran out of memory",
+}
 
 
-class WorkerLost(Failure):
+class WorkerLost(MachineFailure):
     """A task took its worker down. That says nothing of the candidate, so its cell fails."""
+
+    @property
+    def out_of_memory(self) -> bool:
+        return self.reason == REASONS["memory"]
 
 
 class Pool(ExitStack):
-    def __init__(self, settings: Settings) -> None:
+    """Runs tasks through a relay process. `methods` are the candidates whose code they need."""
+
+    def __init__(self, settings: Settings, methods: Iterable[Candidate] = ()) -> None:
         super().__init__()
-        self._settings = settings
-        self._task: Any = None
-        self._data: dict[str, Any] = {}
-        self._resources: dict[str, float] = {}
+        self._address = None if settings.ray_address == "local" else settings.ray_address
+        self._cpus = settings.ray_cpus
+        self._targets = {step.target for method in methods for step in method.steps.values()}
+        self._ready: asyncio.Future[None] | None = None
+        self._nodes: list[Resources] = []
+        self._sent: set[str] = set()  # digests of the datasets in the object store
+        self._numbers = count()
+        self._flying: dict[int, asyncio.Future[Done | Lost | None]] = {}
+        self._on_gpus = 0  # tasks in flight that wait for a GPU or hold one
+        self._silent = self._starved = 0  # seconds
+        self._error: Exception | None = None
+        self.workers = 1
+        self.on_growth: Callable[[], None] = lambda: None
 
-    @property
-    def workers(self) -> int:
-        return max(1, int(self._resources.get("CPU", 0)))
-
-    def start(self) -> None:
-        if self._task is not None:
-            return
-        on_terminate = signal.getsignal(signal.SIGTERM)
-        self.enter_context(private_ray(self._settings.ray_cpus))
-        signal.signal(signal.SIGTERM, on_terminate)  # Ray puts in its own
-        import ray
-
-        self._task = ray.remote(max_retries=2, max_calls=0)(task)
-        self._resources = ray.cluster_resources()
+    async def start(self) -> None:
+        """Wait until there are workers."""
+        if self._ready is None:
+            self._ready = asyncio.Future()
+            self._launch()
+        await asyncio.shield(self._ready)
 
     async def run(
         self, work: Work, part: Part, candidates: Sequence[Candidate], gpu: bool
     ) -> Sequence[Any]:
-        import ray
-
+        """An outcome for each candidate, or `WorkerLost`. A lost node's task goes to another."""
         faces = part.faces
-        if faces.digest not in self._data:
-            self._data[faces.digest] = ray.put((faces.images, faces.labels))
-        remote = self._task
-        if gpu and (share := gpu_share(self._resources)):
-            remote = remote.options(num_gpus=share)
-        try:
-            outcomes: Sequence[Any] = await remote.remote(
-                work, self._data[faces.digest], part.split, part.key, candidates
+        if faces.digest not in self._sent:
+            self._sent.add(faces.digest)
+            self._send(Put(faces.digest, (faces.images, faces.labels)))
+        request = pickle.dumps((work, part.split, part.key, candidates))
+        kinds = {step.kind for candidate in candidates for step in candidate.steps.values()}
+        versions = {name: release(name) for kind in kinds for name in libraries(kind)}
+        for _ in range(NODE_LOSSES):
+            share = gpu_share(self._nodes) if gpu else 0
+            reply = await self._ask(
+                Submit(next(self._numbers), faces.digest, share, versions, request)
             )
-        except ray.exceptions.OutOfMemoryError:
-            return [WorkerLost("it ran out of memory")] * len(candidates)
-        except ray.exceptions.RayError as error:
-            return [WorkerLost(f"its worker died ({type(error).__name__})")] * len(candidates)
-        return outcomes
+            if isinstance(reply, Done):
+                outcomes: Sequence[Any] = pickle.loads(reply.outcomes)
+                return outcomes
+            if reply.cause != "node":
+                break
+        raise WorkerLost(REASONS[reply.cause])
+
+    async def idle(self) -> None:
+        """Wait until no task is in flight."""
+        while self._flying:
+            await asyncio.wait(self._flying.values())
+
+    def _launch(self) -> None:
+        self._patience = _patience()
+        self._relay, far = Pipe()
+        with far:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", f"{__package__}.relay", str(far.fileno())],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                pass_fds=[far.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        self._loop = asyncio.get_running_loop()
+        self.callback(process.wait)
+        self.callback(self._hang_up)
+        self._loop.add_reader(self._relay, self._receive)
+        if self._address:
+            self._loop.call_later(1, self._watch)
+        self._send(
+            Connect(self._address, self._cpus, code_of(self._targets) if self._address else {})
+        )
+
+    def _hang_up(self) -> None:
+        if not self._relay.closed:
+            self._loop.remove_reader(self._relay)
+            self._relay.close()
+
+    def _send(self, message: Connect | Put | Submit) -> None:
+        with suppress(OSError):  # `_receive` reports a relay that has ended
+            self._relay.send(message)
+
+    async def _ask(self, task: Submit) -> Done | Lost:
+        if not self._error:
+            self._flying[task.number] = asyncio.Future()
+            self._on_gpus += bool(task.gpus)
+            self._send(task)
+            try:
+                if reply := await self._flying[task.number]:
+                    return reply
+            finally:
+                del self._flying[task.number]
+                self._on_gpus -= bool(task.gpus)
+        assert self._error
+        raise self._error
+
+    def _receive(self) -> None:
+        try:
+            message = self._relay.recv()
+        except (EOFError, OSError):
+            message = Broken("the connection was lost")
+        self._silent = 0
+        match message:
+            case Broken(reason):
+                self._fail(reason)
+            case Nodes(nodes):
+                self._nodes = nodes
+                if cpus := _cpus(nodes):
+                    self.workers = cpus
+                    _resolve(self._ready, None)
+                    self.on_growth()
+            case Done(number) | Lost(number):
+                _resolve(self._flying.get(number), message)
+
+    def _watch(self) -> None:
+        """Give up on a cluster that cannot go on. Time that the driver stood still is left out."""
+        lacks = "GPU" if self._on_gpus and not gpu_share(self._nodes) else None
+        lacks = "CPU" if self._nodes and not _cpus(self._nodes) else lacks
+        self._silent += 1
+        self._starved = self._starved + 1 if lacks else 0
+        if self._silent > self._patience:
+            self._fail(
+                f"it has not answered for {self._patience} s; check that its head is running"
+            )
+        elif self._starved > self._patience:
+            self._fail(
+                f"no node has had a {lacks} for {self._patience} s; add one, or give an "
+                "autoscaler more seconds with SWEEP_CLUSTER_WAIT"
+            )
+        elif not self._relay.closed:
+            self._loop.call_later(1, self._watch)
+
+    def _fail(self, reason: str) -> None:
+        self._hang_up()
+        self._error = self._error or (
+            InputError(f"cannot use the Ray cluster at {self._address}: {reason}")
+            if self._address
+            else OSError(f"Ray stopped: {reason.rstrip('.')}")
+        )
+        for future in (self._ready, *self._flying.values()):
+            _resolve(future, None)
 
 
-def gpu_share(resources: dict[str, float]) -> float:
-    """The fraction of a GPU for each network: up to eight share one, if there are the cores."""
-    gpus = resources.get("GPU", 0)
-    return 1 / min(8, max(1, resources.get("CPU", 0) // gpus)) if gpus else 0
+def gpu_share(nodes: Sequence[Resources]) -> float:
+    """The fraction of a GPU for each network: up to eight share one, if its node has the cores."""
+    sharers = [
+        min(8, max(1, node["CPU"] // node["GPU"]))
+        for node in nodes
+        if node.get("GPU", 0) >= 1 and node.get("CPU", 0) >= 1
+    ]
+    return 1 / max(sharers) if sharers else 0
+
+
+def _cpus(nodes: Sequence[Resources]) -> int:
+    return sum(int(node.get("CPU", 0)) for node in nodes)
+
+
+def _patience() -> int:
+    seconds = os.environ.get("SWEEP_CLUSTER_WAIT") or str(PATIENCE)
+    if not seconds.isdecimal():
+        raise InputError(f"SWEEP_CLUSTER_WAIT must be a whole number of seconds; got {seconds!r}")
+    return int(seconds)
+
+
+def _resolve(future: asyncio.Future[Any] | None, value: object) -> None:
+    if future and not future.done():
+        future.set_result(value)

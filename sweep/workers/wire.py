@@ -1,0 +1,50 @@
+"""What the driver and its relay say to each other. Tasks and results pass as opaque bytes."""
+
+from typing import Any, Literal, NamedTuple
+
+Resources = dict[str, float]
+
+
+class Connect(NamedTuple):
+    """The driver's first message."""
+
+    address: str | None  # None asks for a private Ray
+    cpus: int | None
+    code: dict[str, str]  # for a cluster: the file or folder of each module to ship, by name
+
+
+class Put(NamedTuple):
+    """A dataset's images and labels, for the object store."""
+
+    digest: str
+    data: Any
+
+
+class Submit(NamedTuple):
+    number: int
+    digest: str
+    gpus: float
+    versions: dict[str, str]  # of the libraries that decide the result
+    request: bytes
+
+
+class Done(NamedTuple):
+    number: int
+    outcomes: bytes
+
+
+class Lost(NamedTuple):
+    number: int
+    cause: Literal["node", "worker", "memory"]
+
+
+class Nodes(NamedTuple):
+    """The living nodes. Sent every second, as a sign of life too."""
+
+    resources: list[Resources]
+
+
+class Broken(NamedTuple):
+    """Why no more work can be done."""
+
+    reason: str
