@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 def redact(text: str) -> str:
     """Hide the passwords of any URIs in the text."""
-    text = re.sub(r"(://[^\s:/]*:)\S*@", r"\1***@", text)
+    text = re.sub(r"(://[^\s:/]*:)(?:\S*|(?!\d+[/:\s]).*?)@", r"\1***@", text)
     return re.sub(r"(?i)([?&;](?:\w*password|pwd|token)=)[^\s&;'\"]+", r"\1***", text)
 
 
