@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-all lint types
+.PHONY: install demo test test-slow lint types
 
 install: .venv/installed
 
@@ -16,8 +16,8 @@ demo: install
 test: install
 	$(BIN)/pytest -m 'not slow'
 
-test-all: install
-	$(BIN)/pytest
+test-slow: install
+	$(BIN)/pytest -m slow
 
 lint: install
 	$(BIN)/ruff check .

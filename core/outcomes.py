@@ -29,5 +29,11 @@ class Failure(SweepError):
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
+        if isinstance(error, MemoryError):
+            return MachineFailure(f"it ran out of memory: {error}".strip(": "))
         kind = "" if isinstance(error, SweepError) else f"{type(error).__name__}: "
         return cls(f"{kind}{error}".strip(": "), isinstance(error, Unsuitable))
+
+
+class MachineFailure(Failure):
+    """The machine gave out. That says nothing of the candidate, so the whole cell fails."""

@@ -9,12 +9,13 @@ from typing import Any
 from .core.candidate import Params
 from .core.model import Model
 from .core.outcomes import Failure
+from .futures import abandon, together
 from .keys import code_key, key
 from .plan import Part, Plan
 from .scorer import Scorer
 from .tracking.files import atomic
 from .tracking.records import Fold, Result, Trial
-from .tuning.judge import Judge, abandon, in_order
+from .tuning.judge import Judge
 from .tuning.study import run_study
 
 
@@ -60,7 +61,7 @@ class Evaluation:
         final = self.trials[0] if self.trials else []
         work: list[Coroutine[Any, Any, Any]] = [*map(fold, range(len(plan.outer))), model()]
         try:
-            *folds, saved = await in_order(work)
+            *folds, saved = await together(work)
         except Failure as failure:
             abandon(winners)
             self._advance(self._steps_left)

@@ -9,7 +9,7 @@ from rich.console import Console
 
 from .tracking.records import Result
 
-LINE_EVERY = 5.0  # seconds, or a twentieth of the time so far if that is longer
+LINE_EVERY = 5.0  # seconds, or a tenth of the time so far if that is longer
 
 
 class Progress:
@@ -24,7 +24,7 @@ class Progress:
         )
         self._task = self._bar.add_task("starting", total=None)
         self._total = self._done = 0
-        self._started = self._printed = monotonic()
+        self._started = self._advanced = self._printed = monotonic()
 
     def __enter__(self) -> Self:
         return self
@@ -34,24 +34,23 @@ class Progress:
             self._bar.stop()
 
     def begin(self, steps: int) -> None:
-        self._total = steps
+        self._total, self._started = steps, monotonic()
         if not steps:
             self._console.print("Every result is stored already.")
         elif self._console.is_interactive:
             self._bar.start()
 
     def advance(self, steps: int) -> None:
-        if not self._done:  # starting Ray says nothing about the pace
-            self._started = monotonic()
         self._done += steps
+        self._advanced = monotonic()
 
     def tick(self) -> None:
         now = monotonic()
-        if self._console.is_interactive and self._done:
+        if self._console.is_interactive:
             self._bar.update(
                 self._task, total=self._total, completed=self._done, description=self._status(now)
             )
-        elif self._done and now - self._printed >= max(LINE_EVERY, (now - self._started) / 20):
+        elif self._advanced > self._printed and now - self._printed >= self._pause(now):
             self._printed = now
             self._console.print(self._status(now))
 
@@ -60,6 +59,13 @@ class Progress:
         outcome = f"{result.accuracy:.2%}" if ok else f"{result.status}: {result.reason}"
         self._console.print(f"{result.cell.name}: {outcome}")
 
+    def _pause(self, now: float) -> float:
+        return max(LINE_EVERY, (now - self._started) / 10)
+
     def _status(self, now: float) -> str:
-        left = (now - self._started) * (self._total - self._done) / self._done
-        return f"{self._done:,} of {self._total:,} steps, {timedelta(seconds=round(left))} left"
+        status = f"{self._done:,} of {self._total:,} steps"
+        if not self._done:
+            return status
+        pace = (self._advanced - self._started) / self._done
+        left = pace * (self._total - self._done) - min(pace, now - self._advanced)
+        return f"{status}, {timedelta(seconds=max(1, round(left)))} left"

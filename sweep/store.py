@@ -1,4 +1,7 @@
-"""The result store: everything that was computed, by key, in one SQLite file."""
+"""The result store: everything that was computed, by key, in one SQLite file.
+
+Values are MessagePack, and `kind` says of what: a Score, a cell's Result, or a list of spectra.
+"""
 
 import sqlite3
 from functools import cache
@@ -35,7 +38,7 @@ class Store:
         if not found:
             self._db.executescript(
                 "PRAGMA journal_mode = WAL;"
-                "CREATE TABLE IF NOT EXISTS items (key TEXT PRIMARY KEY, value BLOB NOT NULL);"
+                "CREATE TABLE IF NOT EXISTS items (key TEXT PRIMARY KEY, kind TEXT, value BLOB);"
                 f"PRAGMA user_version = {FORMAT};"
             )
         self._db.execute("PRAGMA synchronous = NORMAL")
@@ -46,9 +49,11 @@ class Store:
         return value
 
     def put(self, items: dict[str, Any]) -> None:
-        rows = [(key, msgspec.msgpack.encode(value)) for key, value in items.items()]
+        rows = [
+            (key, type(item).__name__, msgspec.msgpack.encode(item)) for key, item in items.items()
+        ]
         with self._db:
-            self._db.executemany("INSERT OR IGNORE INTO items VALUES (?, ?)", rows)
+            self._db.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?)", rows)
 
     def close(self) -> None:
         self._db.close()

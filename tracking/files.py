@@ -14,8 +14,12 @@ def atomic(path: Path) -> Iterator[Path]:
     scratch = Path(mkdtemp(prefix=".partial-", dir=path.parent))
     try:
         yield scratch / path.name
-        if not path.is_dir():  # folders are named by their content: another sweep wrote this one
+        try:
             (scratch / path.name).replace(path)
+        except OSError:
+            # Folders are named by their content, so another sweep has written this very one.
+            if not ((scratch / path.name).is_dir() and path.is_dir()):
+                raise
     finally:
         shutil.rmtree(scratch)
 

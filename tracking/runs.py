@@ -16,6 +16,7 @@ import msgspec
 from filelock import FileLock
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
 
+from .claims import Claims
 from .database import open_experiment
 from .records import Cell, Result, Trial
 
@@ -26,9 +27,10 @@ TRIAL_STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 class Runs:
     def __init__(self, home: Path, uri: str | None, experiment: str) -> None:
         self.lock = FileLock(home / "mlflow.lock")
+        self.claims = Claims(home / "running" / _digest([uri, experiment]))
         with self.lock:
             self.client, self.experiment = open_experiment(home, uri, experiment)
-        self.unfinished: set[str] = set()
+            self._close_orphans()
 
     def experiment_id(self) -> str:
         return self.experiment
@@ -57,24 +59,32 @@ class Runs:
                     self.client.log_artifact(run_id, str(contact_sheet), "images")
                 failed = result.status == "failed"
                 self.client.set_terminated(run_id, "FAILED" if failed else "FINISHED")
-            self.unfinished.discard(run_id)
+            self.claims.settle(result.cell.key)
             return run_id
 
     def abandon(self) -> None:
-        """Mark the runs of an interrupted sweep."""
+        """Mark the runs that this sweep leaves unfinished."""
         with self.lock:
-            for run_id in self.unfinished:
-                if self.client.get_run(run_id).info.status == "RUNNING":
-                    self.client.set_terminated(run_id, "KILLED")
+            self.claims.release()
+            self._close_orphans()
+
+    def _close_orphans(self) -> None:
+        for key in self.claims.orphans():
+            for parent in self._search(CELL, key):
+                if parent.info.status == "RUNNING":
+                    for child in self._children(parent).values():
+                        if child.info.status == "RUNNING":  # cut short before its figures
+                            self.client.delete_run(child.info.run_id)
+                    self.client.set_terminated(parent.info.run_id, "KILLED")
 
     def _run(self, cell: Cell) -> Run:
         """The cell's run, made or taken up again unless it is complete."""
+        new = self.claims.take(cell.key)
         run = next(self._search(CELL, cell.key), None) or self.client.create_run(
             self.experiment, tags={CELL: cell.key, **_tags(cell)}, run_name=cell.name
         )
         run_id = run.info.run_id
-        if run.info.status != "FINISHED" and run_id not in self.unfinished:
-            self.unfinished.add(run_id)
+        if run.info.status != "FINISHED" and (new or run.info.status != "RUNNING"):
             self.client.update_run(run_id, status="RUNNING")
             spaces = {f"search.{name}": words for name, words in cell.space.items()}
             self._log(run, {}, {**_names(cell), **cell.params, **spaces})
@@ -84,9 +94,9 @@ class Runs:
 
     def _add_trials(self, parent: Run, cell: Cell, trials: Sequence[Trial]) -> list[Run]:
         """Give each trial a child run, and return the children that are none of these."""
-        children = {run.data.tags[TRIAL]: run for run in self._search(PARENT, parent.info.run_id)}
+        children = self._children(parent)
         for trial in trials:
-            key = sha256(msgspec.json.encode(trial)).hexdigest()[:16]
+            key = _digest(trial)
             tags = {PARENT: parent.info.run_id, TRIAL: key, "status": trial.state, **_tags(cell)}
             run = children.pop(key, None) or self.client.create_run(
                 self.experiment,
@@ -137,6 +147,10 @@ class Runs:
         self.client.log_outputs(run_id, [mlflow.entities.LoggedModelOutput(model.model_id, 0)])
         self.client.finalize_logged_model(model.model_id, "READY")
 
+    def _children(self, parent: Run) -> dict[str, Run]:
+        found = self._search(PARENT, parent.info.run_id)
+        return {run.data.tags[TRIAL]: run for run in found if TRIAL in run.data.tags}
+
     def _search(self, tag: str, value: str) -> Iterator[Run]:
         token = None
         while True:
@@ -146,6 +160,10 @@ class Runs:
             yield from page
             if not (token := page.token):
                 return
+
+
+def _digest(value: object) -> str:
+    return sha256(msgspec.json.encode(value)).hexdigest()[:16]
 
 
 def _names(cell: Cell) -> dict[str, str]:

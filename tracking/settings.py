@@ -5,6 +5,8 @@ from urllib.parse import quote
 
 # MLflow reads these as it is imported.
 ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true"}
+# Unless the user says otherwise. MLflow's own keep trying a server that is down for four minutes.
+PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 
 
 def sqlite_uri(path: Path) -> str:

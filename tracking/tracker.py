@@ -1,24 +1,23 @@
-"""Logs to MLflow from a process of its own.
+"""Logs to MLflow from a process of its own, which runs `writer`.
 
 MLflow's import, its database and its writes then overlap the sweep, and its settings and chatter
 stay out of the caller's process.
 """
 
 import os
-import signal
+import pickle
+import subprocess
+import sys
 from collections.abc import Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from functools import cache
-from multiprocessing import get_context, parent_process
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
-from threading import Thread
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from .records import Cell, Result, Trial
-from .settings import ENVIRONMENT
+from .settings import ENVIRONMENT, PATIENCE
 
-if TYPE_CHECKING:
-    from .runs import Runs
+GRACE = 10.0  # seconds for marking the runs of an interrupted sweep
 
 
 class Tracker:
@@ -26,22 +25,30 @@ class Tracker:
 
     def __init__(self, home: Path, uri: str | None, experiment: str) -> None:
         self._where = (home, uri, experiment)
-        self._pool = ProcessPoolExecutor(1, get_context("spawn"), _begin)
-        self._pool.submit(int)  # starts the process, and with it the import
-        self._waiting: list[Future[Any]] = []
+        self._thread = ThreadPoolExecutor(1)
+        self._calls: list[Future[Any]] = []  # those that have not ended, and the latest
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.writer"],
+            env=PATIENCE | os.environ | ENVIRONMENT,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            process_group=0,  # out of Ctrl-C's way; it ends when its input does
+        )
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        if error and self._waiting:
-            for future in self._waiting:
-                future.cancel()
-            self._call("abandon").exception()
-        # Nothing is left to write, and Python takes half a second to unload MLflow.
-        for process in self._pool._processes.values():
-            process.kill()
-        self._pool.shutdown()
+    def __exit__(self, *_: object) -> None:
+        with suppress(BrokenPipeError), self._process:
+            try:
+                for call in self._calls:
+                    call.cancel()
+                if self._calls:
+                    wait([self._call("abandon")], GRACE)
+            finally:
+                self._process.kill()
+                self._thread.shutdown()
 
     def open(self) -> Future[str]:
         """Make the database and the experiment where there are none. Gives the experiment's id."""
@@ -55,37 +62,19 @@ class Tracker:
         return self._call("finish", result, contact_sheet)
 
     def _call(self, method: str, *arguments: object) -> Future[Any]:
-        future = self._pool.submit(_carry_out, self._where, method, *arguments)
-        self._waiting = [*(other for other in self._waiting if not other.done()), future]
-        return future
+        call = self._thread.submit(self._exchange, method, arguments)
+        self._calls = [*(other for other in self._calls if not other.done()), call]
+        return call
 
-
-def _begin() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    silence = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(silence, 1)
-    os.dup2(silence, 2)
-    os.environ.update(ENVIRONMENT)
-    Thread(target=_end_with_parent, daemon=True).start()
-    from . import runs  # noqa: F401
-
-
-def _end_with_parent() -> None:
-    parent = parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
-
-
-@cache
-def _runs(home: Path, uri: str | None, experiment: str) -> "Runs":
-    from .runs import Runs
-
-    return Runs(home, uri, experiment)
-
-
-def _carry_out(where: tuple[Path, str | None, str], method: str, *arguments: object) -> Any:
-    try:
-        return getattr(_runs(*where), method)(*arguments)
-    except Exception as error:  # as plain text, or the caller would import MLflow to receive it
-        raise OSError(str(error)) from None
+    def _exchange(self, method: str, arguments: tuple[object, ...]) -> object:
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        try:
+            pickle.dump((self._where, method, arguments), requests)
+            requests.flush()
+            reply = pickle.load(replies)
+        except (BrokenPipeError, EOFError):
+            raise OSError("the process that logs to MLflow has ended") from None
+        if isinstance(reply, OSError):
+            raise reply
+        return reply

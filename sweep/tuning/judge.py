@@ -1,22 +1,19 @@
 """Turns a proposed candidate into a finished trial, and picks a study's winner."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Sequence
 from math import prod
 from statistics import fmean, median
-from typing import TypeVar
 
 import numpy as np
 
 from ..core.candidate import Candidate, Params
-from ..core.outcomes import Failure
+from ..core.outcomes import Failure, MachineFailure
+from ..futures import in_order
 from ..keys import key
 from ..plan import Part, Plan
 from ..scorer import Scorer
 from ..tracking.records import Trial
-from ..workers.pool import WorkerLost
-
-T = TypeVar("T")
 
 PROBE_SPLITS = 3
 
@@ -41,7 +38,7 @@ class Judge:
                 "complete",
                 *await self._measure(candidate, self._parts, self._plan.stops),
             )
-        except WorkerLost:
+        except MachineFailure:
             raise
         except Failure as failure:
             self.failures.append(failure)
@@ -86,7 +83,7 @@ class Judge:
     async def _probe(self, candidate: Candidate) -> float:
         try:
             return (await self._measure(candidate, self._parts[:PROBE_SPLITS], ()))[0]
-        except WorkerLost:
+        except MachineFailure:
             raise
         except Failure:  # a network that has learned nothing yet may still do so
             return 0.0
@@ -105,19 +102,3 @@ class Judge:
         )
         tested = sum(len(score.predictions) for score in scores)
         return float(right / tested), fmean(prod(score.shape) for score in scores)
-
-
-async def in_order(awaitables: Iterable[Awaitable[T]]) -> list[T]:
-    """Run all side by side. If any raise, the error is the earliest one's, whatever the timing."""
-    futures = [asyncio.ensure_future(awaitable) for awaitable in awaitables]
-    try:
-        return [await future for future in futures]
-    finally:
-        abandon(futures)
-
-
-def abandon(futures: Iterable[asyncio.Future[T]]) -> None:
-    """Stop what is still running, and drop the errors of the rest."""
-    for future in futures:
-        if not future.cancel() and not future.cancelled():
-            future.exception()

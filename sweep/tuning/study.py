@@ -20,9 +20,10 @@ from optuna.trial import TrialState
 
 from ..config.space import Dimension
 from ..core.candidate import Params
+from ..futures import abandon
 from ..plan import Plan
 from ..tracking.records import Trial
-from .judge import Judge, abandon
+from .judge import Judge
 
 LOOKAHEAD = 8  # trial n is proposed knowing the results up to trial n - LOOKAHEAD
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}

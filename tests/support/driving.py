@@ -1,13 +1,17 @@
 """Running the product as a user does, and reading what it leaves behind."""
 
 import os
+import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import optuna
 import pandas as pd
+import pytest
 from optuna.storages.journal import JournalFileBackend
 
 from sweep.tracking.settings import ENVIRONMENT, sqlite_uri
@@ -43,7 +47,7 @@ class Workspace:
             env=environment(**variables),
             capture_output=True,
             text=True,
-            timeout=900,
+            timeout=300,
         )
         assert done.returncode == status, done.stdout + done.stderr
         return done
@@ -55,6 +59,7 @@ class Workspace:
             env=environment(**variables),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            start_new_session=True,
             text=True,
         )
 
@@ -85,9 +90,28 @@ class Workspace:
             for name in optuna.get_all_study_names(storage)
         }
 
+    def stored(self):
+        with closing(sqlite3.connect(self.home / "store.db")) as store:
+            return set(store.execute("SELECT key, value FROM items"))
+
     def findings(self):
         """All that must be the same however a sweep was run."""
         return {name: self.table(name).to_dict("records") for name in ("folds", "predictions")}
+
+
+def namespace(kind):
+    """The start of a command that runs in a new namespace. Skips the test where none can be had."""
+    command = ["unshare", kind, *["--map-root-user"] * (os.geteuid() != 0)]
+    if not shutil.which("unshare") or subprocess.run([*command, "true"]).returncode:
+        pytest.skip(f"needs `unshare {kind}`, and the right to use it")
+    return command
+
+
+def loopback_only():
+    """The start of a command that runs with no network but loopback."""
+    if not shutil.which("ip"):
+        pytest.skip("needs iproute2")
+    return [*namespace("--net"), "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 def without_ray(folder):

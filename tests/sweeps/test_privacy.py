@@ -2,23 +2,16 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-from driving import SMALL
+from driving import SMALL, loopback_only
 
 WATCHER = Path(__file__).parents[1] / "support" / "watched_run.py"
-ISOLATED = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0)]
-ISOLATED += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 def test_a_default_run_stays_on_this_machine_and_out_of_the_users_home(workspace, tmp_path):
-    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
-        pytest.skip("needs a network namespace: unshare, iproute2 and the right to use them")
     home, temp = tmp_path / "user", tmp_path / ("long" * 30)
     home.mkdir()
     temp.mkdir()
@@ -28,7 +21,7 @@ def test_a_default_run_stays_on_this_machine_and_out_of_the_users_home(workspace
     command = workspace.command(*SMALL, "projection=2dfda", "classifier=svm", "-m")
 
     done = subprocess.run(
-        [*ISOLATED, sys.executable, WATCHER, *command],
+        [*loopback_only(), sys.executable, WATCHER, *command],
         env=bare,
         cwd=tmp_path,
         capture_output=True,
