@@ -11,6 +11,8 @@ from filelock import FileLock
 from optuna.storages import BaseStorage, JournalStorage, RDBStorage
 from optuna.storages.journal import JournalFileBackend
 
+from ..tracking.database import engine_options
+
 
 class Storage:
     """The database at `url`, or else the workspace's journal file."""
@@ -29,7 +31,7 @@ class Storage:
     @cached_property
     def _opened(self) -> BaseStorage:
         if self._url:
-            return RDBStorage(self._url)
+            return RDBStorage(self._url, engine_options(self._url))
         return JournalStorage(JournalFileBackend(str(self._path), self._lock))
 
     def _mend(self) -> None:

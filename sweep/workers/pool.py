@@ -24,7 +24,7 @@ from .wire import Broken, Connect, Done, Lost, Nodes, Put, Resources, Submit
 
 Work = Callable[[Fold, Sequence[Candidate]], Sequence[Any]]
 
-PATIENCE = 20  # seconds that a cluster may be silent, or lack what the tasks need
+PATIENCE = 20  # seconds that a cluster may be silent, or have no CPU
 NODE_LOSSES = 4  # under one task, before the task is taken for their cause
 REASONS = {
     "node": f"{NODE_LOSSES} nodes died while running it",
@@ -54,7 +54,7 @@ class Pool(ExitStack):
         self._sent: set[str] = set()  # digests of the datasets in the object store
         self._numbers = count()
         self._flying: dict[int, asyncio.Future[Done | Lost | None]] = {}
-        self._on_gpus = 0  # tasks in flight that wait for a GPU or hold one
+        self._on_gpus: set[int] = set()  # tasks in flight that wait for a GPU or hold one
         self._silent = self._starved = 0  # seconds
         self._error: Exception | None = None
         self.workers = 1
@@ -130,14 +130,15 @@ class Pool(ExitStack):
     async def _ask(self, task: Submit) -> Done | Lost:
         if not self._error:
             self._flying[task.number] = asyncio.Future()
-            self._on_gpus += bool(task.gpus)
+            if task.gpus:
+                self._on_gpus.add(task.number)
             self._send(task)
             try:
                 if reply := await self._flying[task.number]:
                     return reply
             finally:
                 del self._flying[task.number]
-                self._on_gpus -= bool(task.gpus)
+                self._on_gpus.discard(task.number)
         assert self._error
         raise self._error
 
@@ -156,22 +157,23 @@ class Pool(ExitStack):
                     self.workers = cpus
                     _resolve(self._ready, None)
                     self.on_growth()
+                if not gpu_share(nodes):  # Ray would keep them waiting for another GPU
+                    for number in self._on_gpus:
+                        _resolve(self._flying[number], Lost(number, "node"))
             case Done(number) | Lost(number):
                 _resolve(self._flying.get(number), message)
 
     def _watch(self) -> None:
         """Give up on a cluster that cannot go on. Time that the driver stood still is left out."""
-        lacks = "GPU" if self._on_gpus and not gpu_share(self._nodes) else None
-        lacks = "CPU" if self._nodes and not _cpus(self._nodes) else lacks
         self._silent += 1
-        self._starved = self._starved + 1 if lacks else 0
+        self._starved = self._starved + 1 if self._nodes and not _cpus(self._nodes) else 0
         if self._silent > self._patience:
             self._fail(
                 f"it has not answered for {self._patience} s; check that its head is running"
             )
         elif self._starved > self._patience:
             self._fail(
-                f"no node has had a {lacks} for {self._patience} s; add one, or give an "
+                f"no node has had a CPU for {self._patience} s; add one, or give an "
                 "autoscaler more seconds with SWEEP_CLUSTER_WAIT"
             )
         elif not self._relay.closed:
