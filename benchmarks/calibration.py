@@ -56,6 +56,7 @@ class World:
     hard_people: float = 0  # the spread of log noise between people
     hard_places: float = 0  # and between places in a person's order, as with lighting
     places_recur: bool = True  # whether all experiments have the same hard places
+    same_conditions: bool = False  # whether to ask for the figures that rely on that
     burst: int = 1  # images in a group of near copies
     sessions: bool = False  # whether each place is a group, shared by everyone
     unequal: bool = False  # whether a few people have most of the images
@@ -90,6 +91,7 @@ WORLDS = {
     "look-alikes": World(features=3, noise=0.2),
     "hard people": World(hard_people=0.4, noise=0.5),
     "lighting": World(hard_places=0.5, noise=0.5),
+    "same lighting": World(hard_places=0.5, noise=0.5, same_conditions=True),
     "bursts": World(burst=3, images=6, people=12),
     "sessions": World(hard_places=0.3, places_recur=False, sessions=True, images=12),
     "near 100%": World(hard_people=0.2, noise=0.3),
@@ -121,11 +123,11 @@ def experiment(world, protocol, rng):
     units = tested if faces.groups is None else faces.groups[tested]
     ratio = len(tested) / sum(len(split.train) for split in splits)
     design = Design(faces.labels[tested], folds, units, protocol in SHUFFLED, ratio)
-    return design, np.hstack(predictions)
+    return design.same_conditions() if world.same_conditions else design, np.hstack(predictions)
 
 
 def calibrate(world, protocol, experiments, seed=1):
-    if protocol == "loo_per_class":  # its folds are the places, so it answers for new ones too
+    if protocol == "loo_per_class" and not world.same_conditions:  # its folds are the places
         world = replace(world, places_recur=False)
     rng = np.random.default_rng(seed)
     cells, equal, unequal = [], [], []
@@ -147,7 +149,7 @@ def calibrate(world, protocol, experiments, seed=1):
     )
 
 
-def main(experiments=1000):
+def main(experiments=500):
     print("| Protocol | Data | Accuracy | Covered | False | False, Holm | Lead | Covered | Found |")
     print("|---|---|" + "--:|" * 7)
     for protocol in PROTOCOLS:

@@ -7,7 +7,7 @@ look-alikes, folds and groups add to it. docs/statistics.md has the formulas and
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,11 @@ class Design:
     def per_person(self, clusters: Ints) -> Ints:
         """The clusters, each divided among its people."""
         return np.asarray(clusters * (self.people.max() + 1) + self.people)
+
+    def same_conditions(self) -> "Design":
+        """Asks only about new people, and takes these folds and groups as all that there are."""
+        folds = self.folds if self.shuffled else np.zeros_like(self.folds)
+        return replace(self, folds=folds, units=self.per_person(self.units))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from .tracking.records import Dataset, Manifest, Result
+from .tracking.report import labels
 
 if TYPE_CHECKING:
     from .tracking.comparison import Entry, Ranking
@@ -85,7 +86,7 @@ def print_results(
 
 
 def _print_ranking(console: Console, ranking: "Ranking") -> None:
-    from .tracking.report import labels
+    from .tracking.report import summaries
 
     console.print(f"\n{ranking.title}, {labels.counted(ranking.folds, 'fold')}", style="bold")
     compared = len(ranking.entries) > 1
@@ -113,6 +114,8 @@ def _print_ranking(console: Console, ranking: "Ranking") -> None:
         console.print(
             f"{TOP} the best, or cannot be told from it (paired test, Holm's correction, 5%)"
         )
+    if ranking.conditions_matter:
+        console.print(summaries.conditions(ranking), soft_wrap=False)
     if ranking.best.result.chosen and kept < len(columns):
         console.print(f"Chosen for {ranking.best.label}: {rows[0][-1]}")
     if ranking.flat:
@@ -140,7 +143,7 @@ def _print_winners(console: Console, rankings: Sequence["Ranking"]) -> None:
 
 def _estimate(entry: "Entry") -> list[str]:
     flat = "*" * (entry.cell.tune == "flat")
-    return [f"{entry.accuracy:.2%}{flat}", f"{100 * entry.low:.1f} to {100 * entry.high:.1f}"]
+    return [f"{entry.accuracy:.2%}{flat}", labels.span(entry.low, entry.high)]
 
 
 def _width(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> int:

@@ -52,6 +52,20 @@ class Ranking:
     title: str
     entries: list[Entry]
     differences: Differences
+    _same_conditions: "Ranking | None"
+
+    @property
+    def same_conditions(self) -> "Ranking":
+        """The same entries, judged for new people under the conditions of these folds alone."""
+        return self._same_conditions or self
+
+    @property
+    def conditions_matter(self) -> bool:
+        """Whether errors gather in folds or groups enough to widen the intervals by half."""
+        wide, narrow = (
+            sum(e.high - e.low for e in r.entries) for r in (self, self.same_conditions)
+        )
+        return wide > 1.5 * narrow
 
     @property
     def best(self) -> Entry:
@@ -102,20 +116,25 @@ def swept_names(cells: Sequence[Cell]) -> list[str]:
 
 def _ranking(dataset: Dataset, results: list[Result], swept: Sequence[str]) -> Ranking:
     results = sorted(results, key=lambda result: (-result.accuracy, result.features))
-    predictions = [np.concatenate([fold.predictions for fold in r.folds]) for r in results]
-    sample = Sample(_design(dataset, results), np.array(predictions))
-    estimates = sample.accuracies()
     cells = [result.cell for result in results]
     shared = _shared(cells, swept)
-    figures = np.transpose([estimates.values, estimates.low, estimates.high]).tolist()
-    entries = [
-        Entry(result, label, *row)
-        for result, label, row in zip(results, _labels(cells, shared), figures, strict=True)
-    ]
     protocols = " = ".join(dict.fromkeys(cell.protocol for cell in cells))
-    title = ", ".join([dataset_label(dataset), protocols, *(f"{k}={v}" for k, v in shared.items())])
-    flat = f", {FLAT}" * (cells[0].tune == "flat")
-    return Ranking(dataset, title + flat, entries, sample.differences())
+    parts = [dataset_label(dataset), protocols, *(f"{k}={v}" for k, v in shared.items())]
+    title = ", ".join(parts + [FLAT] * (cells[0].tune == "flat"))
+    labels = _labels(cells, shared)
+    predictions = np.array([np.concatenate([f.predictions for f in r.folds]) for r in results])
+
+    def under(design: Design, same_conditions: Ranking | None) -> Ranking:
+        sample = Sample(design, predictions)
+        estimates = sample.accuracies()
+        figures = np.transpose([estimates.values, estimates.low, estimates.high]).tolist()
+        entries = [
+            Entry(r, label, *row) for r, label, row in zip(results, labels, figures, strict=True)
+        ]
+        return Ranking(dataset, title, entries, sample.differences(), same_conditions)
+
+    design = _design(dataset, results)
+    return under(design, under(design.same_conditions(), None))
 
 
 def _design(dataset: Dataset, results: Sequence[Result]) -> Design:
@@ -148,8 +167,8 @@ def _labels(cells: Sequence[Cell], shared: Params) -> list[str]:
         method_label(cell, {k: v for k, v in cell.variant.items() if k not in shared})
         for cell in cells
     ]
-    counts = Counter(labels)
+    tunings = Counter(label for label, _ in set(zip(labels, (c.tune for c in cells), strict=True)))
     return [
-        f"{label} tune={cell.tune}" if counts[label] > 1 else label
+        f"{label} tune={cell.tune}" if tunings[label] > 1 else label
         for label, cell in zip(labels, cells, strict=True)
     ]

@@ -15,7 +15,14 @@ from .records import Cell, Dataset, Manifest, Result
 Row = dict[str, Any]
 
 CELL = ("dataset", "projection", "classifier", "protocol", "tune", "variant", "generated")
-ESTIMATE = ("accuracy", "accuracy_low", "accuracy_high", "top")
+ESTIMATE = (
+    "accuracy",
+    "accuracy_low",
+    "accuracy_high",
+    "top",
+    "same_conditions_low",
+    "same_conditions_high",
+)
 FIGURES = (
     "spread",
     "balanced_accuracy",
@@ -30,6 +37,7 @@ COMPARISONS = (
     *("dataset", "protocol", "generated"),
     *(f"{name}_{side}" for side in "ab" for name in (*METHOD, "accuracy")),
     *("difference", "difference_low", "difference_high", "cohens_h", "p", "p_holm", "differs"),
+    "same_conditions_p_holm",
 )
 FOLDS = (*CELL, "fold", "accuracy", "params", "shape", "train_images", "test_images")
 PREDICTIONS = (*CELL, "fold", "image", "person", "predicted", "correct", "rank")
@@ -50,9 +58,16 @@ def write_tables(out: Path, manifest: Manifest, results: Sequence[Result]) -> No
 
 def result_rows(results: Sequence[Result], rankings: Sequence[Ranking]) -> list[Row]:
     estimates = {
-        entry.cell.key: (entry.accuracy, entry.low, entry.high, ranking.is_top(entry))
+        entry.cell.key: (
+            entry.accuracy,
+            entry.low,
+            entry.high,
+            ranking.is_top(entry),
+            same.low,
+            same.high,
+        )
         for ranking in rankings
-        for entry in ranking.entries
+        for entry, same in zip(ranking.entries, ranking.same_conditions.entries, strict=True)
     }
     rows = []
     for result in results:
@@ -73,7 +88,7 @@ def _pairs(ranking: Ranking) -> Iterator[Row]:
         {entry: {f"{k}_{side}": v for k, v in row.items()} for entry, row in names.items()}
         for side in "ab"
     )
-    for pair in ranking.pairs():
+    for pair, same in zip(ranking.pairs(), ranking.same_conditions.pairs(), strict=True):
         yield {
             **names[pair.ahead],
             **a[pair.ahead],
@@ -85,6 +100,7 @@ def _pairs(ranking: Ranking) -> Iterator[Row]:
             "p": pair.p,
             "p_holm": pair.p_holm,
             "differs": pair.differs,
+            "same_conditions_p_holm": same.p_holm,
         }
 
 

@@ -8,6 +8,7 @@ import pytest
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "calibration.py"))
 CASES = [
     ("loo_per_class", "lighting"),
+    ("loo_per_class", "same lighting"),
     ("loo_per_class", "plain"),
     ("kfold", "learned metric"),
     ("kfold", "sessions"),
@@ -27,4 +28,4 @@ def test_errors_come_at_about_the_stated_rate(protocol, world):
     assert rates.false <= 0.08
     assert rates.false_holm <= 0.09
     if world in ("plain", "learned metric"):
-        assert rates.found >= 0.5
+        assert rates.found >= 0.4

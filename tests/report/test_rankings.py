@@ -6,7 +6,7 @@ from rich.console import Console
 
 from sweep.terminal import make_console, print_results
 from sweep.tracking.comparison import rank
-from sweep.tracking.report.summaries import verdict
+from sweep.tracking.report.summaries import conditions, verdict
 from sweep.tracking.tables import write_tables
 
 
@@ -63,6 +63,24 @@ def test_the_verdict_names_a_clear_winner(records, scattered):
     records.score("pca", wrong=scattered(60))
     records.score("2dfda")
     assert verdict(*rankings(records)).headline == "2dfda + knn is the best, at 100.0%."
+
+
+def test_the_verdict_says_when_only_the_correction_hides_a_lead(records, scattered):
+    for number in range(12):
+        records.score(f"method{number}", wrong=scattered(number))
+    found = verdict(*rankings(records))
+    assert found.headline.endswith("cannot be told from the other 11.")
+    assert "method11 + knn is 9.2 points behind" in found.sentences[-1]
+
+
+def test_a_lead_in_one_fold_holds_only_under_the_same_conditions(records):
+    records.score("2dfda")
+    records.score("none", wrong=range(0, 120, 6))
+    (pair,) = read_csv(records, "comparisons.csv")
+    assert float(pair["same_conditions_p_holm"]) < 0.05 < float(pair["p_holm"])
+    row = read_csv(records, "results.csv")[1]
+    assert float(row["accuracy_low"]) < 0.5 < 0.7 < float(row["same_conditions_low"])
+    assert conditions(*rankings(records)).endswith("and 2dfda + knn beats none + knn.")
 
 
 def test_csv_files_hold_intervals_and_every_pair(three):

@@ -70,14 +70,14 @@ def test_published_figures_stand_beside_measured_ones(repeated):
     repeated.score("2dpca", "svm", dataset="a")
     repeated.end("failed", "no memory", "2dpca", "svm", dataset="b")
     replication = Replication(PAPER, repeated.manifest(), entries(repeated))
-    accuracy, times = replication.tables()
+    accuracy, _, times = replication.tables()
     assert accuracy.rows == [
         ["a", "2dpca", "8x2 (8x3)", "90.0 (80.0)", "100.0"],
         ["b", "2dpca", "8x2", "70.0 (60.0)", "-"],
         ["c", "2dpca", "- (9x9)", "- (10.0)", "-"],
     ]
-    assert ["a", "2dpca", "test", "2.00", "2.00"] in times.rows
-    assert times.rows[-1] == ["c", "2dpca", "test", "- (5.00)", "-"]
+    assert ["a", "2dpca", "2.00", "2.00"] in times.rows
+    assert times.rows[-1] == ["c", "2dpca", "- (5.00)", "-"]
 
     average = replication.average()
     assert average.title == "Mean over a and b: 2 of the paper's 3 datasets"

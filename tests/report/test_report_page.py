@@ -62,6 +62,11 @@ def test_latex_and_markdown_escape_their_own_syntax():
     assert table.markdown().splitlines()[-1] == r"| **a\|b \& \\c \$d\$** | -1.5 |"
 
 
+def test_a_long_latex_table_is_divided_into_pages():
+    latex = Table("t", "Long.", ["n"], [[f"row{n}"] for n in range(80)]).latex()
+    assert (latex.count(r"\begin{table}"), latex.count("row")) == (3, 80)
+
+
 def test_a_partial_sweep_says_what_is_missing(records):
     records.score("2dpca", "knn", ranked=False)
     records.end("failed", "out of memory", "2dpca", "svm")

@@ -69,6 +69,7 @@ def _chart(title: str, name: str, lines: list[list[Entry]]) -> Chart:
     panel = Panel("lines", series, AXES.get(name, name), log=0 < LOG_RANGE * min(xs) < max(xs))
     best = f", for the best {len(shown)} of {len(lines)} methods" * (len(shown) < len(lines))
     caption = f"Accuracy against {name} on {title}, with 95% intervals{best}."
+    caption += " Lines are set slightly apart." * (len(shown) > 1)
     return Chart(f"{title}-{name}", title, caption, [panel], series)
 
 

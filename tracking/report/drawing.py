@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import ScaledTranslation, Transform
 
 from .chart import Chart, Panel, Series
 from .table import one_line
@@ -101,7 +102,7 @@ def _rows(axes: Axes, panel: Panel) -> None:
 
 
 def _panel(axes: Axes, panel: Panel) -> None:
-    for series in panel.series:
+    for place, series in enumerate(panel.series):
         x, y = series.x, _percent(series.y)
         if panel.kind == "bars" and series.color is not None:
             axes.bar(x, y, 0.72 / (len(panel.series) - 1), color=_color(series))
@@ -111,16 +112,31 @@ def _panel(axes: Axes, panel: Panel) -> None:
             axes.plot(x, y, linestyle="", alpha=0.85, **_style(series))
         elif panel.kind == "steps":
             axes.plot(x, y, drawstyle="steps-post", markevery=[-1], **_style(series))
+        elif series.low:
+            axes.vlines(
+                x,
+                _percent(series.low),
+                _percent(series.high),
+                color=_color(series),
+                alpha=0.4,
+                transform=_aside(axes, panel, place),
+            )
+            axes.plot(x, y, transform=_aside(axes, panel, place), **_style(series))
+            axes.update_datalim(np.transpose([[*x, *x], _percent([*series.low, *series.high])]))
         else:
             axes.plot(x, y, **_style(series))
-        if series.low:
-            band = _percent(series.low), _percent(series.high)
-            axes.fill_between(x, *band, color=_color(series), alpha=0.1, linewidth=0)
+    axes.autoscale_view()
     axes.set_xlabel(_text(panel.x_label, 100))
     axes.set_title(panel.title, y=1)
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
     _x_axis(axes, panel)
+
+
+def _aside(axes: Axes, panel: Panel, place: int) -> Transform:
+    """Sets a series a little to one side, or an exact tie would hide another."""
+    points = 3.5 * (place - (len(panel.series) - 1) / 2)
+    return axes.transData + ScaledTranslation(points / 72, 0, axes.figure.dpi_scale_trans)
 
 
 def _x_axis(axes: Axes, panel: Panel) -> None:
@@ -129,11 +145,9 @@ def _x_axis(axes: Axes, panel: Panel) -> None:
         axes.set_xticks(range(len(panel.categories)), [_text(c, 16) for c in panel.categories])
     elif panel.log and values.max() > 3 * values.min() > 0:
         axes.set_xscale("log")
-        wide = values.max() > 30 * values.min()
-        subs = (
-            [1.0] if wide else [1.0, 3.0] if values.max() > 10 * values.min() else [1.0, 2.0, 5.0]
-        )
-        axes.xaxis.set_major_locator(LogLocator(subs=subs, numticks=6))
+        decades = np.log10(values.max() / values.min()) * (3 if panel.kind == "points" else 1)
+        subs = [1.0, 2.0, 5.0] if decades < 3 else [1.0, 3.0] if decades < 5 else [1.0]
+        axes.xaxis.set_major_locator(LogLocator(subs=subs, numticks=5 if len(subs) == 1 else 20))
         axes.xaxis.set_minor_locator(NullLocator())
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     else:

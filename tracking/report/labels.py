@@ -34,11 +34,11 @@ def _short(name: str) -> str:
 
 def percent(share: float) -> str:
     """To one decimal, with halves rounded up, but never up to 100."""
-    return "99.9" if 0.999 < share < 1 else f"{100 * share + 1e-9:.1f}"
+    return "99.9" if 0.999 < share < 1 else f"{100 * share + 1e-9:z.1f}"
 
 
 def span(low: float, high: float) -> str:
-    return f"{100 * low:z.1f} to {100 * high:z.1f}"
+    return f"{percent(low)} to {percent(high)}"
 
 
 def milliseconds(value: float) -> str:

@@ -129,15 +129,17 @@ def _section(
         "ranking": ranking,
         "leading": leading,
         "verdict": summaries.verdict(ranking),
+        "conditions": summaries.conditions(ranking),
         "warnings": summaries.warnings(ranking),
         "standings": files.table(summaries.standings(name, ranking)),
     }
     if not leading:
         return section
+    grid = summaries.grid(name, ranking, manifest.cells, statuses)
     choices = summaries.choices(name, ranking)
     charts = (make(name, ranking) for make in CHARTS)
     return section | {
-        "grid": files.table(summaries.grid(name, ranking, manifest.cells, statuses)),
+        "grid": grid and files.table(grid),
         "choices": choices and files.table(choices),
         "figures": [files.figure(chart) for chart in charts if chart],
         "mistakes": mistakes(

@@ -7,11 +7,12 @@ from statistics import fmean
 from ..comparison import Entry
 from ..records import Manifest, Paper, Published, Result
 from .chart import Chart, Panel, Series
-from .labels import FLAT_WARNING, counted, dataset_label, listed, milliseconds, percent, span
+from .labels import FLAT, FLAT_WARNING, counted, dataset_label, listed, milliseconds, percent, span
 from .table import Table
 
 Key = tuple[str, str, str]  # dataset, projection, classifier
 NOT_RUN = "-"
+KEY = "measured (published). A dash was not measured."
 
 
 class Replication:
@@ -33,20 +34,19 @@ class Replication:
         """The accuracies, then the times where the paper gives any."""
         timed = any(each.test_ms_per_image for each in self._published.values())
         tables = [self._by_classifier() if len(self._classifiers) > 1 else self._by_projection()]
-        tables += [self._times()] * timed
+        tables += [self._times(step) for step in ("train", "test") if timed]
         return [replace(t, caption=t.caption + self._flat) for t in tables if t.rows]
 
     def _by_classifier(self) -> Table:
         rows = [
             [
-                self._labels.get(keys[0][0], keys[0][0]),
-                keys[0][1],
+                *self._names(keys[0]),
                 max((self._both(key, "shape", str) for key in keys), key=_completeness),
                 *(self._both(key, "accuracy", percent) for key in keys),
             ]
             for keys in self._rows()
         ]
-        caption = f"Accuracy (%) and feature size: measured (published). {NOT_RUN} is not measured."
+        caption = f"Accuracy (%) and feature size: {KEY}"
         columns = ["dataset", "projection", "features", *self._classifiers]
         return Table("paper-accuracy", caption, columns, rows, words=2)
 
@@ -54,36 +54,31 @@ class Replication:
         rows = []
         for (key,) in self._rows():
             entry = self._measured.get(key)
-            figures = [span(entry.low, entry.high)] if entry else [NOT_RUN]
             rows.append(
                 [
-                    self._labels.get(key[0], key[0]),
-                    key[1],
+                    *self._names(key),
                     self._both(key, "accuracy", percent),
-                    *figures,
+                    span(entry.low, entry.high) if entry else NOT_RUN,
                     self._both(key, "shape", str),
                     self._both(key, "test_ms_per_image", milliseconds),
                 ]
             )
-        caption = (
-            f"Accuracy (%) and test time per image with {', '.join(self._classifiers)}: "
-            f"measured (published). {NOT_RUN} is not measured."
-        )
+        caption = f"Accuracy (%) and test time per image with {', '.join(self._classifiers)}: {KEY}"
         columns = ["dataset", "projection", "accuracy", "95% interval", "features", "test ms"]
         return Table("paper-accuracy", caption, columns, rows, words=2)
 
-    def _times(self) -> Table:
+    def _times(self, step: str) -> Table:
         rows = []
         for keys in self._rows():
-            for step in ("train", "test"):
-                times = [self._both(key, f"{step}_ms_per_image", milliseconds) for key in keys]
-                if set(times) != {NOT_RUN}:
-                    rows.append(
-                        [self._labels.get(keys[0][0], keys[0][0]), keys[0][1], step, *times]
-                    )
-        caption = f"Time per image (ms): measured (published). {NOT_RUN} is not measured."
-        columns = ["dataset", "projection", "step", *self._classifiers]
-        return Table("paper-times", caption, columns, rows, words=3)
+            times = [self._both(key, f"{step}_ms_per_image", milliseconds) for key in keys]
+            if set(times) != {NOT_RUN}:
+                rows.append([*self._names(keys[0]), *times])
+        caption = f"Time to {step}, per image (ms): {KEY}"
+        columns = ["dataset", "projection", *self._classifiers]
+        return Table(f"paper-{step}-time", caption, columns, rows, words=2)
+
+    def _names(self, key: Key) -> list[str]:
+        return [self._labels.get(key[0], key[0]), key[1]]
 
     def _rows(self) -> list[list[Key]]:
         """Each dataset and projection that was planned, or that is absent but published."""
@@ -132,7 +127,7 @@ class Replication:
         series = [*bars, published]
         panel = Panel("bars", series, "projection", categories=self._projections)
         return Chart(
-            "paper-average", title + ", chosen on test" * bool(self._flat), caption, [panel], series
+            "paper-average", title + f", {FLAT}" * bool(self._flat), caption, [panel], series
         )
 
     def _means(

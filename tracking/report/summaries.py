@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ...core.statistics import ALPHA
 from ..comparison import Entry, Ranking, family
 from ..records import Cell
 from . import labels
@@ -38,6 +39,12 @@ def verdict(ranking: Ranking) -> Verdict:
         sentences.append(f"It ties with {listed(tied)}.")
     if behind := [entry.label for entry in close if entry.accuracy < best.accuracy]:
         sentences.append(f"Its lead over {listed(behind)} could be chance.")
+    if (furthest := ranking.against_best[close[-1]]).p < ALPHA:
+        sentences.append(
+            f"That does not make them equal: {close[-1].label} is "
+            f"{percent(furthest.difference)} points behind, and only the correction for "
+            f"{counted(len(ranking.differences.p), 'pair')} leaves that in doubt."
+        )
     if beaten := [entry.label for entry in others if not ranking.is_top(entry)]:
         sentences.append(f"It beats {listed(beaten)} by more than chance.")
     rivals = close[0].label if len(close) == 1 else f"{len(close)} of the other {len(others)}"
@@ -45,6 +52,24 @@ def verdict(ranking: Ranking) -> Verdict:
         rivals = f"the other {len(others)}"
     headline = f"{best.label} scored highest, {score}, but cannot be told from {rivals}."
     return Verdict(headline, sentences)
+
+
+def conditions(ranking: Ranking) -> str:
+    """Why the intervals are wide, where that is the doing of a few folds or groups."""
+    if not ranking.conditions_matter:
+        return ""
+    same = ranking.same_conditions
+    clusters = "folds" if ranking.dataset.groups is None else "folds or groups"
+    wide, narrow = max(
+        zip(ranking.entries, same.entries, strict=True), key=lambda e: e[1].low - e[0].low
+    )
+    text = (
+        f"Errors gather in a few {clusters}, as with hard lighting, and the intervals allow for "
+        f"other conditions. For new people under these same ones, that of {wide.label} narrows "
+        f"from ({span(wide.low, wide.high)}) to ({span(narrow.low, narrow.high)})"
+    )
+    beaten = [entry.label for entry in same.entries if not same.is_top(entry)]
+    return f"{text}, and {same.best.label} beats {listed(beaten)}." if beaten else f"{text}."
 
 
 def warnings(ranking: Ranking) -> list[str]:
@@ -55,7 +80,9 @@ def warnings(ranking: Ranking) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def grid(name: str, ranking: Ranking, cells: Sequence[Cell], statuses: Mapping[str, str]) -> Table:
+def grid(
+    name: str, ranking: Ranking, cells: Sequence[Cell], statuses: Mapping[str, str]
+) -> Table | None:
     """Projections by classifiers. A cell without a figure shows its status."""
     own = [cell for cell in cells if family(cell) == family(ranking.best.cell)]
     texts = {
@@ -66,6 +93,8 @@ def grid(name: str, ranking: Ranking, cells: Sequence[Cell], statuses: Mapping[s
     if len({column for _, column in places}) > MOST_COLUMNS:
         places = _places(own, ())
     rows, columns = (list(dict.fromkeys(side)) for side in zip(*places, strict=True))
+    if len(columns) == 1 and len(rows) > MOST_COLUMNS:  # the standings say it better
+        return None
     filled = {
         place: texts.get(cell.key) or statuses[cell.key]
         for place, cell in zip(places, own, strict=True)
@@ -100,8 +129,9 @@ def _places(cells: Sequence[Cell], across: str | tuple[()]) -> list[tuple[str, s
 def standings(name: str, ranking: Ranking) -> Table:
     """Each cell's interval, its distance from the best, and what it costs."""
     compared = len(ranking.entries) > 1
+    both = ranking.conditions_matter
     rows = []
-    for entry in ranking.entries:
+    for entry, same in zip(ranking.entries, ranking.same_conditions.entries, strict=True):
         result, pair = entry.result, ranking.against_best.get(entry)
         behind = ["", ""]
         if pair:
@@ -114,6 +144,7 @@ def standings(name: str, ranking: Ranking) -> Table:
                 _marked(ranking, entry, entry.label),
                 _marked(ranking, entry, percent(entry.accuracy)),
                 span(entry.low, entry.high),
+                *[span(same.low, same.high)] * both,
                 *behind * compared,
                 result.shape,
                 milliseconds(result.train_ms_per_image),
@@ -123,12 +154,15 @@ def standings(name: str, ranking: Ranking) -> Table:
     caption = (
         f"Accuracy (%) and time per image on {ranking.title}, {counted(ranking.folds, 'fold')}."
     )
+    if both:
+        caption += " The first interval allows for new conditions, and the second does not."
     if compared:
         caption += (
             " The distance behind the best is in points, with a 95% interval for that pair alone;"
             f" p has Holm's correction for {counted(len(ranking.differences.p), 'pair')}. {BOLD}"
         )
-    columns = ["method", "accuracy", "95% interval", *["behind the best", "p"] * compared]
+    columns = ["method", "accuracy", "95% interval", *["same conditions"] * both]
+    columns += ["behind the best", "p"] * compared
     return Table(f"{name}-ranking", caption, [*columns, "features", "train ms", "test ms"], rows)
 
 

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+PAGE_ROWS = 36
+
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
     | {character: f"{{{character}}}" for character in "[]*`"}  # these join what comes before
@@ -30,6 +32,14 @@ class Table:
     words: int = 1  # the first columns, which are aligned left
 
     def latex(self) -> str:
+        """A float for each page's worth of rows."""
+        floats = [
+            self._float(self.rows[start : start + PAGE_ROWS], " Continued." * bool(start))
+            for start in range(0, len(self.rows), PAGE_ROWS)
+        ]
+        return "% Needs \\usepackage{booktabs,adjustbox}\n" + "\n".join(floats)
+
+    def _float(self, rows: list[list[str]], remark: str) -> str:
         def line(cells: list[str]) -> str:
             texts = (
                 rf"\textbf{{{_latex(c)}}}" if isinstance(c, Strong) else _latex(c) for c in cells
@@ -38,16 +48,15 @@ class Table:
 
         alignment = "l" * self.words + "r" * (len(self.columns) - self.words)
         lines = [
-            r"% Needs \usepackage{booktabs,adjustbox}",
-            r"\begin{table}",
+            r"\begin{table}[htbp]",
             r"  \centering",
-            rf"  \caption{{{_latex(self.caption)}}}",
+            rf"  \caption{{{_latex(self.caption + remark)}}}",
             r"  \begin{adjustbox}{max width=\linewidth}",
             rf"  \begin{{tabular}}{{{alignment}}}",
             r"    \toprule",
             line(self.columns),
             r"    \midrule",
-            *map(line, self.rows),
+            *map(line, rows),
             r"    \bottomrule",
             r"  \end{tabular}",
             r"  \end{adjustbox}",
