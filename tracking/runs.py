@@ -88,7 +88,7 @@ class Runs:
             self.client.update_run(run_id, status="RUNNING")
             spaces = {f"search.{name}": words for name, words in cell.space.items()}
             self._log(run, {}, {**_names(cell), **cell.params, **spaces})
-            data = Dataset(cell.dataset, cell.digest[:32], "sweep", "{}")
+            data = Dataset(cell.dataset, cell.digest[:8], "sweep", "{}")
             self.client.log_inputs(run_id, [DatasetInput(data)])
         return run
 

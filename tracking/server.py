@@ -20,6 +20,7 @@ def serve(home: Path, uri: str | None, host: str, port: int) -> Iterator[str]:
     environment = {
         "MLFLOW_BACKEND_STORE_URI": uri or sqlite_uri(home / "mlflow.db"),  # `ps` shows arguments
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
     }
     with subprocess.Popen(
         [*command, "--host", host, "--port", str(port)],
@@ -30,7 +31,7 @@ def serve(home: Path, uri: str | None, host: str, port: int) -> Iterator[str]:
         start_new_session=True,  # a group of its own, so that its worker can be ended with it
     ) as process:
         try:
-            while not _answers(host, port):
+            while not answers(host, port):
                 if process.poll() is not None:
                     raise OSError("MLflow's UI did not start; run `mlflow server` to see why")
                 time.sleep(0.1)
@@ -40,6 +41,11 @@ def serve(home: Path, uri: str | None, host: str, port: int) -> Iterator[str]:
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def _answers(host: str, port: int) -> bool:
+def runs_page(address: str, experiment: str) -> str:
+    """The list of an experiment's cells, in MLflow's view for trained models."""
+    return f"{address}/#/experiments/{experiment}/runs?workflowType=machine_learning"
+
+
+def answers(host: str, port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((host, port)) == 0

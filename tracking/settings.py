@@ -3,8 +3,8 @@
 from pathlib import Path
 from urllib.parse import quote
 
-# MLflow reads these as it is imported.
-ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true"}
+# MLflow reads these as it is imported. Without them it calls its makers' hosts.
+ENVIRONMENT = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 # Unless the user says otherwise. MLflow's own keep trying a server that is down for four minutes.
 PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 

@@ -34,7 +34,7 @@ def main(arguments: Namespace) -> int:
             mlflow = redact(uri).rstrip("/")
         else:
             mlflow = running.enter_context(server.serve(home, uri, HOST, _free_port(5000)))
-        print(f"MLflow: {mlflow}/#/experiments/{experiment}/runs")
+        print(f"MLflow: {server.runs_page(mlflow, experiment)}")
         print(f"Optuna: {optuna}/dashboard")
         print("Ctrl-C stops both.", flush=True)
         while True:

@@ -177,8 +177,7 @@ def _space(config: Config, params: Config, assigned: Given) -> Space:
                 require(key, [k for k in params if k.startswith(group)], f"cannot search {key}")
                 space[key] = Dimension.parse(key, declared)
             elif name in space:  # a costly classifier narrows the projection's space
-                fields = {"choices": declared} if isinstance(declared, list) else declared
-                space[name] = Dimension.parse(name, {"when": space[name].when} | fields)
+                space[name] = space[name].narrowed(Dimension.parse(name, declared), params[name])
     for key, assignment in assigned.items():
         space.pop(key, None)
         if ends := assignment.interval:

@@ -63,6 +63,11 @@ class Dimension(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         values = self.choices or range(int(self.low), int(self.high) + 1, int(self.step or 1))
         return list(values) if len(values) <= most else None
 
+    def narrowed(self, to: "Dimension", configured: Scalar) -> "Dimension":
+        """Other values on the same condition. The configured one stays among any choices."""
+        choices = to.choices and tuple(dict.fromkeys([*to.choices, configured]))
+        return msgspec.structs.replace(to, choices=choices, when=self.when)
+
     def applies(self, params: Mapping[str, Any]) -> bool:
         return all(params.get(name) == value for name, value in self.when.items())
 

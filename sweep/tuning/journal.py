@@ -1,8 +1,10 @@
 """A copy of finished trials in Optuna's storage, for the dashboard. No study runs from it."""
 
+import warnings
 from collections.abc import Sequence
 
 import optuna
+from optuna.exceptions import ExperimentalWarning
 from optuna.storages import BaseStorage
 from optuna.trial import FrozenTrial
 
@@ -29,7 +31,10 @@ def _study(storage: BaseStorage, name: str) -> optuna.Study:
     try:
         return optuna.load_study(study_name=name, storage=storage)
     except KeyError:
-        return optuna.create_study(study_name=name, storage=storage, direction="maximize")
+        study = optuna.create_study(study_name=name, storage=storage, direction="maximize")
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            study.set_metric_names(["accuracy"])
+        return study
 
 
 def _same(stored: FrozenTrial, trial: Trial) -> bool:

@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from driving import SMALL, Workspace
+from driving import SMALL, Workspace, family, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -47,23 +47,6 @@ def unbroken(tmp_path_factory):
     workspace.run(*JOB)
     workspace.seconds = time.monotonic() - start
     return workspace
-
-
-def family(driver):
-    """The driver's living descendants, orphans too: it leads a session of its own."""
-    members = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, ProcessLookupError):
-            if os.getsid(process.pid) == driver.pid and process.status() != psutil.STATUS_ZOMBIE:
-                members.append(process)
-    return members
-
-
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.mark.parametrize("point", range(POINTS))

@@ -5,12 +5,14 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import optuna
 import pandas as pd
+import psutil
 import pytest
 from optuna.storages.journal import JournalFileBackend
 
@@ -37,7 +39,7 @@ class Workspace:
         return self.home / "out"
 
     def command(self, *arguments):
-        return [*SWEEP, f"home={self.home}", f"out={self.out}", *map(str, arguments)]
+        return [*SWEEP, *map(str, arguments), f"home={self.home}", f"out={self.out}"]
 
     def run(self, *arguments, status=0, **variables):
         self.home.parent.mkdir(exist_ok=True)
@@ -97,6 +99,23 @@ class Workspace:
     def findings(self):
         """All that must be the same however a sweep was run."""
         return {name: self.table(name).to_dict("records") for name in ("folds", "predictions")}
+
+
+def family(driver):
+    """The driver's living descendants, orphans too: it leads a session of its own."""
+    members = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, ProcessLookupError):
+            if os.getsid(process.pid) == driver.pid and process.status() != psutil.STATUS_ZOMBIE:
+                members.append(process)
+    return members
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def namespace(kind):

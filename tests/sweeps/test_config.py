@@ -80,7 +80,9 @@ def test_glob_and_range_make_cells():
 
 
 def test_a_network_narrows_the_projections_space_where_there_is_one():
-    assert cell("classifier=ams -m").space["projection.energy"].choices
+    for projection, choices in {"2dpca": (0.8, 0.9), "fkf": (0.8, 0.9, 1.0)}.items():
+        space = cell(f"projection={projection} classifier=ams -m").space
+        assert space["projection.energy"].choices == choices
     assert "projection.energy" not in cell("projection=none classifier=ams -m").space
     assert "projection.energy" not in cell("projection.components=3 classifier=ams -m").space
 

@@ -1,0 +1,92 @@
+"""`ui` and the report, in a real browser."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import urllib.request
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.support.ui import WebDriverWait
+
+from driving import SMALL, family, wait_until
+
+pytestmark = pytest.mark.slow
+
+JOB = [*SMALL, "projection=2dpca,2dfda", "classifier=svm", "tune.trials=8", "-m"]
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--window-size=1400,1100",
+]
+
+
+@pytest.fixture
+def browser():
+    if not (shutil.which("chromium") and shutil.which("chromedriver")):
+        pytest.skip("needs chromium and chromedriver on the PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(flag)
+    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as chrome:
+        yield chrome
+
+
+@pytest.fixture
+def busy_port():
+    """MLflow's usual port is taken: by us, unless it was already."""
+    with socket.socket() as squatter:
+        try:
+            squatter.bind(("127.0.0.1", 5000))
+            squatter.listen()
+        except OSError:
+            pass
+        yield 5000
+
+
+def shows(browser, address, *texts):
+    browser.get(address)
+
+    def has_all(_):
+        page = browser.find_element("tag name", "body").text
+        return all(text in page for text in texts)
+
+    WebDriverWait(browser, 90).until(has_all, f"{address} lacks one of {texts}")
+
+
+def test_all_three_pages_show_a_sweep_that_ran_while_they_were_up(workspace, browser, busy_port):
+    workspace.home.mkdir()
+    ui = workspace.start("ui")
+    try:
+        mlflow, optuna = (ui.stdout.readline().split()[1] for _ in range(2))
+        assert f":{busy_port}/" not in mlflow
+        workspace.run(*JOB)
+        results = workspace.table("results")
+
+        best = f"{100 * results.accuracy.max():.1f}"
+        shows(browser, (workspace.out / "report.html").as_uri(), "2dfda + svm", "generated", best)
+        assert not browser.execute_script("return performance.getEntriesByType('resource')")
+
+        server, experiment = re.match(r"(.*)/#/experiments/(\d+)", mlflow).groups()
+        runs = '","'.join(results.run_id)
+        compare = f'{server}/#/compare-runs?runs=["{runs}"]&experiments=["{experiment}"]'
+        shows(browser, compare, "2dpca + svm", "2dfda + svm", "accuracy", "projection.energy")
+
+        shows(browser, optuna, "2dfda + svm, demo (generated), loo_per_class, nested: fold 2")
+    finally:
+        os.killpg(ui.pid, signal.SIGINT)
+        printed = ui.communicate(timeout=60)[0]
+    assert ui.returncode == 0, printed
+    wait_until(lambda: not family(ui))
+    for address in (mlflow, optuna):
+        with pytest.raises(OSError, match="refused"):
+            urllib.request.urlopen(address)
