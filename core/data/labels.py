@@ -30,7 +30,7 @@ def as_label(value: object, where: str) -> str:
 
 def check_spelling(labels: Iterable[tuple[str, str]], noun: str) -> None:
     """Refuse (label, where) pairs whose labels differ only in case, spacing, width or zeros."""
-    seen: dict[str, tuple[str, str]] = {}
+    seen: dict[tuple[str, ...], tuple[str, str]] = {}
     for label, where in labels:
         other, other_where = seen.setdefault(_gist(label), (label, where))
         if other != label:
