@@ -24,7 +24,7 @@ from .workers.pool import Pool, Work, WorkerLost
 Spectra = list[list[float]]
 
 TASKS_PER_WORKER = 2  # in flight: one running, and one to follow at once
-PAUSE = 0.5  # seconds before a lost task's second try, for a node that is stopping to be gone
+PAUSE = 1.0  # seconds after a lost worker, for its memory to be freed or its node to be gone
 
 
 @dataclass
@@ -176,6 +176,7 @@ class Scorer:
                     await self._run(piece)
                 except WorkerLost as lost:
                     self._settle(piece, [lost] * len(piece.candidates))
+                    await asyncio.sleep(PAUSE)
 
     def _settle(self, batch: Batch, results: Sequence[Any]) -> None:
         outcomes = dict(zip(batch.candidates, results, strict=True))

@@ -1,5 +1,6 @@
 """Opening Optuna's storage so that no crash, and no second sweep, can spoil it."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +11,17 @@ from typing import Any
 from filelock import FileLock
 from optuna.storages import BaseStorage, JournalStorage, RDBStorage
 from optuna.storages.journal import JournalFileBackend
+from optuna.storages.journal._file import get_lock_file
 
 from ..tracking.database import engine_options
+
+
+class UnsyncedFile(JournalFileBackend):
+    """The journal is only a copy, so the driver does not wait for the disk after each trial."""
+
+    def append_logs(self, logs: list[dict[str, Any]]) -> None:
+        with get_lock_file(self._lock), Path(self._file_path).open("a") as file:
+            file.writelines(f"{json.dumps(log, separators=(',', ':'))}\n" for log in logs)
 
 
 class Storage:
@@ -32,7 +42,7 @@ class Storage:
     def _opened(self) -> BaseStorage:
         if self._url:
             return RDBStorage(self._url, engine_options(self._url))
-        return JournalStorage(JournalFileBackend(str(self._path), self._lock))
+        return JournalStorage(UnsyncedFile(str(self._path), self._lock))
 
     def _mend(self) -> None:
         """Cut off a last line that a crash tore: with more after it, the file would not open."""

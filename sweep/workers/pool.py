@@ -66,6 +66,8 @@ class Pool(ExitStack):
             self._ready = asyncio.Future()
             self._launch()
         await asyncio.shield(self._ready)
+        if self._error:
+            raise self._error
 
     async def run(
         self, work: Work, part: Part, candidates: Sequence[Candidate], gpu: bool
@@ -87,8 +89,8 @@ class Pool(ExitStack):
                 outcomes: Sequence[Any] = pickle.loads(reply.outcomes)
                 return outcomes
             if reply.cause != "node":
-                break
-        raise WorkerLost(REASONS[reply.cause])
+                raise WorkerLost(REASONS[reply.cause])
+        raise WorkerLost(REASONS["node"])
 
     async def idle(self) -> None:
         """Wait until no task is in flight."""
@@ -168,9 +170,7 @@ class Pool(ExitStack):
         self._silent += 1
         self._starved = self._starved + 1 if self._nodes and not _cpus(self._nodes) else 0
         if self._silent > self._patience:
-            self._fail(
-                f"it has not answered for {self._patience} s; check that its head is running"
-            )
+            self._fail(f"it has not answered for {self._patience} s; check its head, and the port")
         elif self._starved > self._patience:
             self._fail(
                 f"no node has had a CPU for {self._patience} s; add one, or give an "

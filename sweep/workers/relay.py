@@ -82,7 +82,8 @@ class Relay:
 
         while True:
             with suppress(Exception):  # the driver decides how long a silence may last
-                self._outbox.put(Nodes([n["Resources"] for n in ray.nodes() if n["Alive"]]))
+                nodes = ray.nodes()  # type: ignore[no-untyped-call]
+                self._outbox.put(Nodes([node["Resources"] for node in nodes if node["Alive"]]))
             time.sleep(1)
 
     def _read(self) -> None:

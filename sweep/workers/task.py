@@ -34,9 +34,10 @@ def task(versions: dict[str, str], data: Any, request: bytes) -> bytes:
         raise UnfitNode(
             f"node {socket.gethostname()} lacks a library ({error}); install it there"
         ) from None
+    images, labels = data
     try:
-        outcomes = work(Fold(*data, split, key), candidates)
-        return bytes(cloudpickle.dumps(outcomes))
+        outcomes = work(Fold(images, labels, split, key), candidates)
+        return bytes(cloudpickle.dumps(outcomes))  # type: ignore[no-untyped-call]
     except Exception as error:
         if type(error).__name__ == "OutOfMemoryError":  # torch's, on a GPU that others share
             raise MemoryError from None

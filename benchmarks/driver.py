@@ -1,0 +1,142 @@
+"""How many workers one driver keeps busy, and whether it slows or swells as a sweep goes on.
+
+    python benchmarks/driver.py [ROW...] [--storage URL]
+
+Each row is a whole sweep in a new process and workspace. Simulated workers take the place of Ray.
+The scorer, the store, the studies, Optuna's journal and the MLflow tracker are the real ones.
+"""
+
+import argparse
+import asyncio
+import heapq
+import io
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, redirect_stdout
+from dataclasses import dataclass
+from multiprocessing import get_context
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import numpy as np
+import sklearn.ensemble  # loaded now, or its import would count against the short rows
+import sklearn.svm  # noqa: F401
+
+from sweep import cli
+from sweep.core import scoring
+from sweep.core.outcomes import Score
+from sweep.core.sharing import Fold
+
+JOB = [
+    "dataset.people=8",
+    "dataset.images=12",
+    "dataset.size=[20,16]",
+    "projection=none",
+    "protocol=kfold",
+    "protocol.folds=10",
+    "-m",
+]
+# With a range this fine, trials seldom meet, so nearly every score has to be computed.
+ALONE = ("classifier=rf", "classifier.trees=interval(1,10000)")
+SHARED = ("classifier=svm", "classifier.C=tag(log,interval(0.01,100))")
+
+
+@dataclass
+class Row:
+    method: tuple
+    cells: int
+    seconds: float  # that a task takes
+    inner: int = 3
+    workers: int = 64
+
+    @property
+    def overrides(self):
+        return [*JOB, *self.method, f"tune.inner={self.inner}", f"seed=range({self.cells})"]
+
+
+ROWS = {
+    "alone": Row(ALONE, 2, 1.0),  # a task is one score
+    "shared": Row(SHARED, 16, 1.0),  # a task is all that is asked of one split
+    "short": Row(SHARED, 3, 0.0, inner=10),
+    "long": Row(SHARED, 31, 0.0, inner=10),
+    "limit": Row(ALONE, 4, 0.0),
+}
+
+
+class SimulatedPool(ExitStack):
+    """Workers that take tasks in order and guess at random.
+
+    They keep their own clocks, so like real ones they work on while the driver is held up.
+    """
+
+    def __init__(self, row):
+        super().__init__()
+        self.workers, self._seconds = row.workers, row.seconds
+        self._free = [0.0] * row.workers  # when each worker has done all that it was given
+        self._random = np.random.default_rng(0)
+        self.tasks = self.scores = 0
+        self.began = self.ended = None
+
+    async def start(self):
+        self.began = self.began or (time.monotonic(), time.process_time())
+
+    async def run(self, work, part, candidates, gpu):
+        end = max(time.monotonic(), heapq.heappop(self._free)) + self._seconds
+        heapq.heappush(self._free, end)
+        self.tasks += 1
+        await asyncio.sleep(end - time.monotonic())
+        faces, test = part.faces, part.split.test
+        if work in (scoring.score_shared, scoring.score_alone):
+            self.scores += len(candidates)
+            guesses = self._random.integers(len(faces.people), size=(len(candidates), len(test)))
+            return [Score(g, (320,), [1] * len(test), 1.0, 1.0) for g in guesses.tolist()]
+        # A cell's model has to be a real one, to be saved and logged.
+        cheap = {"classifier.trees": 1} if "classifier.trees" in candidates[0].params else {}
+        fold = Fold(faces.images, faces.labels, part.split, part.key)
+        return work(fold, [candidate.update(cheap) for candidate in candidates])
+
+    def close(self):
+        self.ended = time.monotonic(), time.process_time()
+        self.peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def measure(row, storage=None):
+    """Figures from the first task to the last result. Start and report are not counted."""
+    pool = SimulatedPool(row)
+    with (
+        TemporaryDirectory() as home,
+        patch("sweep.workers.pool.Pool", lambda *_: pool),
+        redirect_stdout(io.StringIO()),
+    ):
+        places = [f"home={home}", "mlflow.uri=null", f"optuna.storage={storage or 'null'}"]
+        if cli.main([*row.overrides, *places]):
+            raise SystemExit("the sweep failed")
+    wall, cpu = np.subtract(pool.ended, pool.began)
+    busy = pool.tasks * row.seconds / (row.workers * wall)
+    return [
+        f"{pool.scores:,}",
+        f"{pool.tasks:,}",
+        f"{wall:.1f}",
+        f"{busy:.1%}" if row.seconds else "",
+        f"{1000 * cpu / pool.scores:.2f}",
+        f"{pool.scores / wall:,.0f}",
+        f"{pool.peak:.0f}",
+    ]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=" ".join(ROWS))
+    parser.add_argument("--storage", help="an empty database for Optuna, in place of its journal")
+    arguments = parser.parse_args()
+    columns = "Row|Scores|Tasks|Seconds|Workers busy|Driver CPU ms per score|Scores per s|Peak MB"
+    print(f"| {columns.replace('|', ' | ')} |\n|{'---|' * 8}", flush=True)
+    for name in arguments.rows or ROWS:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            figures = process.submit(measure, ROWS[name], arguments.storage).result()
+        print(f"| {' | '.join([name, *figures])} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,4 @@
+_target_: troubled.Crashing
+k: 1
+search:
+  k: [1, 3]

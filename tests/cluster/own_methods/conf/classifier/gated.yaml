@@ -1,0 +1,4 @@
+_target_: troubled.Gated
+k: 1
+search:
+  k: [1, 3]

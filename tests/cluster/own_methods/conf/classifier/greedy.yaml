@@ -1,0 +1,4 @@
+_target_: troubled.Greedy
+k: 1
+search:
+  k: [1, 3]
