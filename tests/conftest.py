@@ -27,4 +27,7 @@ def real_data():
 def workspace(tmp_path):
     from driving import Workspace
 
-    return Workspace(tmp_path / "home")
+    workspace = Workspace(tmp_path / "home")
+    yield workspace
+    for driver in workspace.started:  # left running by a test that failed
+        driver.kill()

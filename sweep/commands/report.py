@@ -21,7 +21,7 @@ def main(arguments: Namespace) -> int:
     write_tables(folder.path, manifest, results)
     write_report(folder)
     console = make_console()
-    print_results(console, results)
+    print_results(console, results, manifest)
     console.print(f"\n{len(results)} of {len(manifest.cells)} cells have ended.")
     console.print(f"Report and tables: {folder.path / 'report.html'}")
     return DONE

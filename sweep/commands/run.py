@@ -26,7 +26,7 @@ def main(arguments: Namespace) -> int:
         return DONE
 
     outcome = run_sweep(job, typed(arguments.argv), console)
-    print_results(console, outcome.results)
+    print_results(console, outcome.results, outcome.manifest)
     console.print(f"\nReport and tables: {outcome.out / 'report.html'}")
     if arguments.multirun or job.paper:
         places = [w for w in arguments.words if w.startswith(("home=", "mlflow.", "optuna."))]

@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from driving import SMALL, Workspace, family, wait_until
+from driving import SMALL, Workspace, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -54,12 +54,12 @@ def test_a_driver_killed_at_any_moment(unbroken, workspace, point):
     driver = workspace.start(*JOB)
     time.sleep(unbroken.seconds * (point + random.Random(point).random()) / POINTS)
     # Every other time the whole machine dies, so that nothing can tidy up.
-    for process in family(driver) if point % 2 else [driver]:
+    for process in workspace.processes() if point % 2 else [driver]:
         with suppress(psutil.Error):
             process.kill()
     driver.kill()
     driver.communicate()
-    wait_until(lambda: not family(driver))
+    wait_until(lambda: not workspace.processes())
 
     workspace.run(*JOB)
     assert everything(workspace) == everything(unbroken)
@@ -69,13 +69,14 @@ def test_a_driver_killed_at_any_moment(unbroken, workspace, point):
 def test_a_sweep_that_is_asked_to_stop(unbroken, workspace, stop):
     driver = workspace.start(*JOB, "tune.trials=5000")
     wait_until(lambda: any(workspace.home.glob("running/*/*/[!.]*")))
+    assert "raylet" in {process.name() for process in workspace.processes()}
     os.killpg(driver.pid, stop)
     printed = driver.communicate(timeout=60)[0]
 
     assert driver.returncode == 130
     assert printed.splitlines()[-1].startswith("Interrupted")
     assert "Traceback" not in printed
-    wait_until(lambda: not family(driver))
+    wait_until(lambda: not workspace.processes())
     parents, children = workspace.runs()
     assert {run.info.status for run in parents} == {"KILLED"}
     assert "RUNNING" not in {run.info.status for run in children}
@@ -93,7 +94,7 @@ def test_a_sweep_that_is_asked_to_stop(unbroken, workspace, stop):
 def test_any_later_sweep_closes_the_runs_of_a_dead_machine(workspace):
     driver = workspace.start(*JOB, "tune.trials=5000")
     wait_until(lambda: any(workspace.home.glob("running/*/*/[!.]*")) and workspace.runs()[1])
-    for process in reversed(family(driver)):
+    for process in reversed(workspace.processes()):
         with suppress(psutil.Error):
             process.kill()
     driver.communicate()

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import optuna
@@ -33,6 +33,7 @@ def environment(**more):
 @dataclass
 class Workspace:
     home: Path
+    started: list = field(default_factory=list)
 
     @property
     def out(self):
@@ -55,7 +56,7 @@ class Workspace:
         return done
 
     def start(self, *arguments, **variables):
-        return subprocess.Popen(
+        driver = subprocess.Popen(
             self.command(*arguments),
             cwd=self.home.parent,
             env=environment(**variables),
@@ -64,6 +65,17 @@ class Workspace:
             start_new_session=True,
             text=True,
         )
+        self.started.append(driver)
+        return driver
+
+    def processes(self):
+        """All that its commands started and that still lives, orphans too, by working folder."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if Path(process.cwd()).is_relative_to(self.home.parent):
+                    found.append(process)
+        return found
 
     def table(self, name):
         return pd.read_csv(self.out / f"{name}.csv", keep_default_na=False)
@@ -99,16 +111,6 @@ class Workspace:
     def findings(self):
         """All that must be the same however a sweep was run."""
         return {name: self.table(name).to_dict("records") for name in ("folds", "predictions")}
-
-
-def family(driver):
-    """The driver's living descendants, orphans too: it leads a session of its own."""
-    members = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, ProcessLookupError):
-            if os.getsid(process.pid) == driver.pid and process.status() != psutil.STATUS_ZOMBIE:
-                members.append(process)
-    return members
 
 
 def wait_until(condition, seconds=60):

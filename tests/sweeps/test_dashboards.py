@@ -11,7 +11,7 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.support.ui import WebDriverWait
 
-from driving import SMALL, family, wait_until
+from driving import SMALL, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -86,7 +86,7 @@ def test_all_three_pages_show_a_sweep_that_ran_while_they_were_up(workspace, bro
         os.killpg(ui.pid, signal.SIGINT)
         printed = ui.communicate(timeout=60)[0]
     assert ui.returncode == 0, printed
-    wait_until(lambda: not family(ui))
+    wait_until(lambda: not workspace.processes())
     for address in (mlflow, optuna):
         with pytest.raises(OSError, match="refused"):
             urllib.request.urlopen(address)
