@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
-from .tracking.records import Dataset, Manifest, Result
+from .tracking.records import Manifest, Result
 from .tracking.report import labels
 
 if TYPE_CHECKING:
@@ -52,19 +52,10 @@ def plain_table(*columns: str) -> Table:
     return table
 
 
-def print_results(
-    console: Console, results: Sequence[Result], manifest: Manifest | None = None
-) -> None:
-    """Pass the manifest: without it, groups of images and the paper are unknown."""
+def print_results(console: Console, results: Sequence[Result], manifest: Manifest) -> None:
     from .tracking.comparison import rank
     from .tracking.report.paper import Replication
 
-    if manifest is None:
-        cells = [result.cell for result in results]
-        data = [
-            Dataset(c.data, c.dataset, "", "", c.generated, [], [], [], None, []) for c in cells
-        ]
-        manifest = Manifest("", "", {}, data, cells)
     rankings = rank(manifest, results)
     if len(rankings) > MOST_TABLES:
         _print_winners(console, rankings)
