@@ -21,9 +21,9 @@ TOP = "="
 FLAT_WARNING = "* chosen on the test folds (tune=flat), so optimistic"
 
 
-def make_console(stderr: bool = False) -> Console:
+def make_console() -> Console:
     """Users' text is never read as markup, and piped lines are never folded."""
-    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
     if not console.is_terminal:
         console.width = 10_000
     return console
