@@ -20,8 +20,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
-import sklearn.ensemble  # loaded now, or its import would count against the short rows
-import sklearn.svm  # noqa: F401
+import sklearn.svm  # noqa: F401  (loaded now, or its import would count against the short row)
 
 from sweep import cli
 from sweep.core import scoring
@@ -37,8 +36,8 @@ JOB = [
     "protocol.folds=10",
     "-m",
 ]
-# With a range this fine, trials seldom meet, so nearly every score has to be computed.
-ALONE = ("classifier=rf", "classifier.trees=interval(1,10000)")
+# With ranges this fine, trials seldom meet, so most scores have to be computed.
+ALONE = ("classifier=knn", "classifier.metric=columns", "classifier.k=interval(1,50)")
 SHARED = ("classifier=svm", "classifier.C=tag(log,interval(0.01,100))")
 
 
@@ -56,11 +55,14 @@ class Row:
 
 
 ROWS = {
-    "alone": Row(ALONE, 2, 1.0),  # a task is one score
+    "alone": Row(ALONE, 3, 1.0),  # a task is one score
     "shared": Row(SHARED, 16, 1.0),  # a task is all that is asked of one split
     "short": Row(SHARED, 3, 0.0, inner=10),
     "long": Row(SHARED, 31, 0.0, inner=10),
-    "limit": Row(ALONE, 4, 0.0),
+    # For 8 workers both sizes run the same number of studies at once, so only the length differs.
+    "short8": Row(SHARED, 3, 0.0, inner=10, workers=8),
+    "long8": Row(SHARED, 31, 0.0, inner=10, workers=8),
+    "limit": Row(ALONE, 3, 0.0),
 }
 
 
@@ -92,9 +94,7 @@ class SimulatedPool(ExitStack):
             guesses = self._random.integers(len(faces.people), size=(len(candidates), len(test)))
             return [Score(g, (320,), [1] * len(test), 1.0, 1.0) for g in guesses.tolist()]
         # A cell's model has to be a real one, to be saved and logged.
-        cheap = {"classifier.trees": 1} if "classifier.trees" in candidates[0].params else {}
-        fold = Fold(faces.images, faces.labels, part.split, part.key)
-        return work(fold, [candidate.update(cheap) for candidate in candidates])
+        return work(Fold(faces.images, faces.labels, part.split, part.key), candidates)
 
     def close(self):
         self.ended = time.monotonic(), time.process_time()

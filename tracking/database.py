@@ -29,7 +29,7 @@ def engine_options(url: str) -> dict[str, Any]:
     except (exc.ArgumentError, ValueError):
         parts = None
     # After a bare @, the rest of a password would be looked up, and shown, as a host's name.
-    if not parts or (parts.host and "@" in f"{parts.host}{parts.database}{parts.query}"):
+    if not parts or (parts.host and url.count("@") > 1):
         raise OSError(
             "its URL must read like postgresql://user:password@host/database, with %40 for any "
             "other @"

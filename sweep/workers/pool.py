@@ -145,11 +145,14 @@ class Pool(ExitStack):
         raise self._error
 
     def _receive(self) -> None:
-        try:
-            message = self._relay.recv()
-        except (EOFError, OSError):
-            message = Broken("the connection was lost")
         self._silent = 0
+        try:
+            while not self._relay.closed and self._relay.poll():
+                self._heed(self._relay.recv())
+        except (EOFError, OSError):
+            self._fail("the connection was lost")
+
+    def _heed(self, message: Broken | Nodes | Done | Lost) -> None:
         match message:
             case Broken(reason):
                 self._fail(reason)

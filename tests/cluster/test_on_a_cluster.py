@@ -39,13 +39,14 @@ print(json.dumps({
     "studies": driving.Workspace(None).studies(sys.argv[2]),
 }))
 """
+PATIENT = {"SWEEP_CLUSTER_WAIT": 300}  # so that a busy machine fails no test
 numbers = count(1)
 
 
 @dataclass
 class Laptop(Workspace):
     host: Host
-    variables: dict = field(default_factory=lambda: {"RAY_AUTH_TOKEN": TOKEN})
+    variables: dict = field(default_factory=lambda: {"RAY_AUTH_TOKEN": TOKEN} | PATIENT)
 
     def command(self, *arguments):
         return self.host.command(super().command(*arguments), self.home.parent, **self.variables)
@@ -61,7 +62,7 @@ def stack(tmp_path_factory):
     with Network(tmp_path_factory.mktemp("hosts")) as network:
         stack = Stack(network, tmp_path_factory.getbasetemp())
         stack.hosts["laptop"] = network.add("laptop")
-        stack.start("head")
+        stack.start("head", **PATIENT)
         stack.start("postgres")
         stack.wait("postgres")
         stack.start("mlflow")
@@ -138,6 +139,7 @@ def test_a_node_joins_and_another_dies_and_the_results_are_the_local_ones(
 ):
     assert "default" not in laptop.host.run(["ip", "route"]).stdout
     doomed = add_worker(held=True)
+    assert doomed.run([sys.executable, "-c", "import sweep.cli"], check=False).returncode
     driver = laptop.start(*JOB, CLIENT, f"mlflow.uri={MLFLOW}", f"optuna.storage={POSTGRES}/optuna")
     wait_for_work(doomed, driver)
     wait_until(lambda: tasks_in_flight(stack) == 2, "one task to run, and only one to wait")
@@ -174,10 +176,10 @@ def test_a_node_joins_and_another_dies_and_the_results_are_the_local_ones(
 
 def test_a_submitted_job_outlasts_a_node_that_is_stopped(stack, add_worker, laptop, local):
     leaving = add_worker(held=True)
-    submit = ["ray", "job", "submit", "--address=http://head:8265", "--working-dir=.", "--"]
+    submit = ["ray", "job", "submit", "--address=http://head:8265", "--working-dir=."]
+    submit += ['--runtime-env-json={"py_modules": ["troubled_gate.py"]}', "--"]
     sweep = ["python", "-m", "sweep", *JOB, "out=~/submitted/out", "mlflow.experiment=submitted"]
-    sweep.append("optuna.storage=sqlite:////mnt/optuna.db")
-    job = laptop.host.start([*submit, *sweep], cwd=laptop.home.parent, RAY_AUTH_TOKEN=TOKEN)
+    job = laptop.host.start([*submit, *sweep], cwd=laptop.home.parent, **laptop.variables)
     wait_for_work(leaving, job)
     add_worker()
     leaving.stop()
@@ -200,7 +202,7 @@ def test_networks_share_a_gpu_and_do_not_wait_for_one_that_is_gone(add_worker, l
     assert set((plain.disk / "passed").read_text().split()) == {"0"}
 
 
-def test_a_node_with_another_library_gives_no_result(add_worker, laptop):
+def test_a_node_whose_libraries_differ_gives_no_result(add_worker, laptop, tmp_path):
     worker = add_worker(PYTHONPATH="/mnt/older")
     record = worker.disk / "older" / "scipy-1.13.0.dist-info"
     record.mkdir(parents=True)
@@ -210,6 +212,17 @@ def test_a_node_with_another_library_gives_no_result(add_worker, laptop):
 
     assert f"node {worker.name} has scipy 1.13.0, and this machine has {version('scipy')}" in line
     assert not laptop.stored()
+
+    shutil.rmtree(record)
+    (tmp_path / "libraries").mkdir()
+    (tmp_path / "libraries" / "only_here.py").touch()
+    with (tmp_path / "troubled.py").open("a") as method:
+        method.write("import only_here\n")
+    laptop.variables["PYTHONPATH"] = tmp_path / "libraries"
+
+    line = refusal(laptop, CLIENT, "--config-dir=conf", "classifier=gated")
+
+    assert f"node {worker.name} lacks a library (No module named 'only_here')" in line
 
 
 def test_a_cluster_without_cpus_is_refused(laptop):

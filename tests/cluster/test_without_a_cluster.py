@@ -74,6 +74,7 @@ def test_an_address_of_another_kind_is_refused(address):
 
 def test_a_server_that_never_replies_is_given_up(monkeypatch):
     monkeypatch.setenv("SWEEP_CLUSTER_WAIT", "1")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", SECRETS["RAY_AUTH_TOKEN"])
     with (
         socket.create_server(("127.0.0.1", 0)) as mute,
         pytest.raises(InputError, match="has not answered for 1 s"),
