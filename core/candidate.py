@@ -53,6 +53,10 @@ class Candidate:
         """The classifier's parameter whose smaller values one training run passes through."""
         return getattr(self.classifier.kind, "stage", None)
 
+    def at(self, stop: int) -> "Candidate":
+        """A copy that is trained to another stage."""
+        return self.update({f"classifier.{self.stage}": stop})
+
     def update(self, values: Mapping[str, Any]) -> "Candidate":
         """A copy with other values for parameters named as in `params`."""
         steps = {group: Step(step.target, dict(step.params)) for group, step in self.steps.items()}

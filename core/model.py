@@ -1,9 +1,13 @@
 """A fitted model with its preprocessing, saved as a folder of `model.json` and `arrays.npz`."""
 
 import json
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from importlib import import_module
+from importlib.machinery import PathFinder
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 from zipfile import BadZipFile
 
@@ -16,6 +20,7 @@ from .candidate import Candidate
 from .data import Preprocessing
 from .errors import InputError
 from .estimator import Estimator
+from .paths import typed_path
 from .sharing import Fold
 
 FORMAT = 1
@@ -34,10 +39,6 @@ class Model:
     def predict(self, images: Sequence[Any] | NDArray[Any]) -> NDArray[np.str_]:
         """A name for each image: a Pillow image or an array, grey or colour, of any size."""
         return self.predict_preprocessed(self.preprocessing.apply(images))
-
-    def predict_files(self, paths: Sequence[Path]) -> NDArray[np.str_]:
-        """A name for each image file."""
-        return self.predict_preprocessed(self.preprocessing.read(paths))
 
     def save(self, folder: Path) -> None:
         arrays: state.Arrays = {}
@@ -70,9 +71,12 @@ def fit_steps(
     ]
 
 
-def load_model(folder: str | Path) -> Model:
-    """Read a saved model. Nothing in its files is run as code."""
-    folder = Path(folder).expanduser()
+def load_model(folder: str | Path, code: str | Path | None = None) -> Model:
+    """Read a saved model. Nothing in its files is run as code.
+
+    A model of your own class loads only if `code` names the folder that holds its module.
+    """
+    folder = typed_path(folder)
     folder = next(folder.glob("data/*/model.json"), folder / "model.json").parent  # MLflow's layout
     try:
         saved = json.loads((folder / "model.json").read_bytes())
@@ -81,8 +85,8 @@ def load_model(folder: str | Path) -> Model:
         with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
             return Model(
                 Preprocessing(**saved["preprocessing"]),
-                _rebuild(saved["projection"], projections, arrays),
-                _rebuild(saved["classifier"], classifiers, arrays),
+                _rebuild(saved["projection"], projections, arrays, code),
+                _rebuild(saved["classifier"], classifiers, arrays, code),
                 saved["people"],
                 saved["generated"],
             )
@@ -96,16 +100,34 @@ def load_model(folder: str | Path) -> Model:
 
 
 def _describe(estimator: Estimator, arrays: state.Arrays) -> dict[str, Any]:
+    kind = type(estimator)
     return {
-        "class": type(estimator).__name__,
+        "class": kind.__name__,
+        "module": None if kind.__module__.startswith(f"{__package__}.") else kind.__module__,
         "params": estimator.get_params(),
         "state": state.export(estimator, arrays),
     }
 
 
-def _rebuild(saved: dict[str, Any], package: Any, arrays: Any) -> Any:
-    if saved["class"] not in package.__all__:
-        raise ValueError(f"no method is called {saved['class']}")
-    estimator = getattr(package, saved["class"])(**saved["params"])
+def _rebuild(saved: dict[str, Any], family: Any, arrays: Any, code: str | Path | None) -> Any:
+    name, module = saved["class"], saved["module"]
+    kind = getattr(_own_module(module, code) if module else family, name, None)
+    if not (isinstance(kind, type) and issubclass(kind, Estimator)):
+        raise ValueError(f"no method is called {name}")
+    estimator = kind(**saved["params"])
     state.restore(estimator, saved["state"], arrays)
     return estimator
+
+
+def _own_module(name: str, code: str | Path | None) -> ModuleType:
+    folder = None if code is None else str(typed_path(code).resolve())
+    if folder is None or not PathFinder.find_spec(name.partition(".")[0], [folder]):
+        raise InputError(
+            f"this model needs your module {name}; name the folder that holds it, with --code "
+            "for predict, code= for load_model, or SWEEP_CODE for MLflow"
+        )
+    sys.path.insert(0, folder)
+    try:
+        return import_module(name)
+    finally:
+        sys.path.remove(folder)

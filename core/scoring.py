@@ -4,6 +4,7 @@ Each returns one result per candidate, or a `Failure` in its place.
 """
 
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from itertools import groupby
 from time import perf_counter
 
@@ -60,6 +61,8 @@ def score_alone(fold: Fold, candidates: Sequence[Candidate]) -> list[Score | Fai
     first, train, test = candidates[0], fold.split.train, fold.split.test
     train_seconds = fold.decomposed(first)[1]
     projection, classifier = fold.projection(first), first.classifier.build()
+    for module in classifier.late_imports:
+        import_module(module)
 
     start = perf_counter()
     probes = projection.transform(fold.images[test])
@@ -76,24 +79,30 @@ def score_alone(fold: Fold, candidates: Sequence[Candidate]) -> list[Score | Fai
             classifier.fit(features, fold.labels[train])
             yield None
 
+    def tested(train_seconds: float) -> Score:
+        start = perf_counter()
+        scores = classifier.class_scores(probes)
+        test_seconds = project_seconds + perf_counter() - start
+        return Score(
+            _predictions(scores, classifier.classes_),
+            probes.shape[1:],
+            _ranks(scores, np.searchsorted(classifier.classes_, fold.labels[test])),
+            train_seconds,
+            test_seconds,
+        )
+
     outcomes: dict[int, Score | Failure] = {}
     start = perf_counter()
-    for stop, failure in zip(ascending, training(), strict=False):
-        train_seconds += perf_counter() - start
-        if failure:
-            outcomes[stop] = Failure.of(failure)
-        else:
+    try:
+        for stop, failure in zip(ascending, training(), strict=False):
+            train_seconds += perf_counter() - start
+            try:
+                outcomes[stop] = Failure.of(failure) if failure else tested(train_seconds)
+            except TrainingFailed as error:
+                outcomes[stop] = Failure.of(error)
             start = perf_counter()
-            scores = classifier.class_scores(probes)
-            test_seconds = project_seconds + perf_counter() - start
-            outcomes[stop] = Score(
-                _predictions(scores, classifier.classes_),
-                probes.shape[1:],
-                _ranks(scores, np.searchsorted(classifier.classes_, fold.labels[test])),
-                train_seconds,
-                test_seconds,
-            )
-        start = perf_counter()
+    except Exception as error:  # the stops before it stand, as they would have alone
+        outcomes = dict.fromkeys(stops, Failure.of(error)) | outcomes
     return [outcomes[stop] for stop in stops]
 
 

@@ -1,8 +1,9 @@
 """One cell from plan to result: its studies, its outer folds and its saved model."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,11 @@ class Evaluation:
     ) -> None:
         self.plan, self._scorer, self._home, self._report = plan, scorer, home, advance
         self._steps_left = plan.steps
-        self.winners: list[asyncio.Future[Params]] = []  # of `study`, as the schedule starts them
+        self.rankings: list[asyncio.Future[list[Params]]] = []  # as the schedule starts `study`
         self.trials: list[list[Trial]] = [[] for _ in plan.studies]  # so far, for each study
 
-    async def study(self, index: int) -> Params:
-        """Run one of the plan's studies, and return its winner."""
+    async def study(self, index: int) -> list[Params]:
+        """Run one of the plan's studies, and return its trials' values, best first."""
 
         def told(trial: Trial) -> None:
             self.trials[index].append(trial)
@@ -39,35 +40,45 @@ class Evaluation:
 
         judge = Judge(self.plan, self.plan.studies[index], self._scorer)
         await run_study(self.plan, index, judge, told)
-        return judge.winner(self.trials[index])
+        return judge.ranking(self.trials[index])
 
     async def result(self) -> Result:
         """Score each outer fold with its study's winner, and save the final study's."""
-        plan, winners = self.plan, self.winners
-
-        async def winner(index: int) -> Params:
-            return await asyncio.shield(winners[index]) if winners else {}
-
-        async def fold(index: int) -> Fold:
-            own = index + 1 if plan.inner else 0
-            params = await winner(own)
-            return await self._fold(plan.outer[index], params, self.trials[own] if own else [])
-
-        async def model() -> str:
-            path = await self.model(await winner(0))
-            self._advance()
-            return path
-
+        plan = self.plan
         final = self.trials[0] if self.trials else []
-        work: list[Coroutine[Any, Any, Any]] = [*map(fold, range(len(plan.outer))), model()]
+        work = [
+            self._with_winner(index + 1 if plan.inner else 0, partial(self._fold, index))
+            for index in range(len(plan.outer))
+        ]
         try:
-            *folds, saved = await together(work)
+            *folds, model = await together([*work, self._with_winner(0, self.model)])
         except Failure as failure:
-            abandon(winners)
+            abandon(self.rankings)
             self._advance(self._steps_left)
             status: Any = "skipped" if failure.unsuitable else "failed"
             return Result(plan.cell, status, failure.reason, trials=list(final))
-        return Result(plan.cell, "ok", "", folds, final, await winner(0), saved)
+        return Result(plan.cell, "ok", "", [fold for _, fold in folds], final, *model)
+
+    async def _with_winner(
+        self, study: int, use: Callable[[Params], Awaitable[Any]]
+    ) -> tuple[Params, Any]:
+        """Use a study's best values that suit more training images than the study had.
+
+        CMA's hulls, for one, can fill a space that had room to spare. Only training images decide
+        what is unsuitable.
+        """
+        *better, last = await asyncio.shield(self.rankings[study]) if self.rankings else [{}]
+        for params in better:
+            try:
+                outcome = params, await use(params)
+                break
+            except Failure as failure:
+                if not failure.unsuitable:
+                    raise
+        else:
+            outcome = last, await use(last)
+        self._advance()
+        return outcome
 
     async def model(self, params: Params) -> str:
         """Fit on all images unless that is saved already. Returns a path within the workspace."""
@@ -85,10 +96,9 @@ class Evaluation:
         self._steps_left -= steps
         self._report(steps)
 
-    async def _fold(self, part: Part, params: Params, trials: list[Trial]) -> Fold:
-        candidate = self.plan.defaults.update(params)
+    async def _fold(self, index: int, params: Params) -> Fold:
+        part, candidate = self.plan.outer[index], self.plan.defaults.update(params)
         score = await self._scorer.score(part, candidate, by_axes=self.plan.tunes_size, timed=True)
-        self._advance()
         return Fold(
             params=candidate.params,
             train_size=len(part.split.train),
@@ -99,5 +109,5 @@ class Evaluation:
             shape=score.shape,
             train_seconds=score.train_seconds or 0.0,
             test_seconds=score.test_seconds or 0.0,
-            trials=trials,
+            trials=self.trials[index + 1] if self.plan.inner else [],
         )

@@ -86,6 +86,11 @@ class Plan:
         tested = np.unique(np.concatenate([self.faces.labels[p.split.test] for p in self.outer]))
         untested = len(self.faces.people) - len(tested)
         lines = [f"{self.cell.dataset}: {self.dataset.summary}"]
+        if self.faces.probes is not None and self.cell.protocol != "given":
+            lines.append(
+                f"{self.cell.dataset}: protocol={self.cell.protocol} makes its own splits of all "
+                "images; for your gallery and probes, use protocol=given"
+            )
         if untested:
             lines.append(
                 f"{self.cell.dataset}: protocol={self.cell.protocol} has no test image of "

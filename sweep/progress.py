@@ -57,7 +57,10 @@ class Progress:
     def ended(self, result: Result) -> None:
         ok = result.status == "ok"
         outcome = f"{result.accuracy:.2%}" if ok else f"{result.status}: {result.reason}"
-        self._console.print(f"{result.cell.name}: {outcome}")
+        self.say(f"{result.cell.name}: {outcome}")
+
+    def say(self, line: str) -> None:
+        self._console.print(line)
 
     def _pause(self, now: float) -> float:
         return max(LINE_EVERY, (now - self._started) / 10)

@@ -126,4 +126,6 @@ class Runner:
         try:
             yield
         except Exception as error:
-            self.problems.setdefault(service, str(error).strip().partition("\n")[0])
+            if service not in self.problems:
+                self.problems[service] = str(error).strip().partition("\n")[0]
+                self.progress.say(f"{service} cannot be written to; the sweep goes on without it")

@@ -24,7 +24,7 @@ class Schedule:
         for members in families.values():
             studies = [(index, cell) for cell in members for index in range(len(cell.trials))]
             for index, cell in sorted(studies, key=lambda study: study[0]):
-                cell.winners.append(asyncio.create_task(self._run(cell, index)))
+                cell.rankings.append(asyncio.create_task(self._run(cell, index)))
 
     def widen(self, workers: int) -> None:
         """Make room for this many workers."""
@@ -32,6 +32,6 @@ class Schedule:
             self._places.release()
         self._workers = max(workers, self._workers)
 
-    async def _run(self, cell: Evaluation, index: int) -> Params:
+    async def _run(self, cell: Evaluation, index: int) -> list[Params]:
         async with self._places:
             return await cell.study(index)

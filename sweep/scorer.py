@@ -84,7 +84,7 @@ class Scorer:
             batch = key(features, candidate.classifier.without(candidate.stage or ""))
             self._request(name, candidate, batch, scoring.score_alone, part)
             for stop in stops:
-                other = candidate.update({f"classifier.{candidate.stage}": stop})
+                other = candidate.at(stop)
                 if not self._store.get(also := key(features, other.classifier), Score):
                     self._request(also, other, batch, scoring.score_alone, part)
         score: Score = await self._outcome(name)

@@ -64,6 +64,7 @@ def run_sweep(job: Job, command: str, console: Console) -> Outcome:
         with closing(Store(settings.home)) as store:
             folder = Folder(settings.out or settings.home / "sweeps" / _folder_name(manifest))
             folder.begin(manifest, {plan.dataset.key: plan.faces for plan in plans})
+            folder.remember(settings.home)
             tracker.open()
             try:
                 with (

@@ -93,7 +93,7 @@ def _print_ranking(console: Console, ranking: "Ranking") -> None:
         for entry in ranking.entries[:MOST_ROWS]
     ]
     columns = ["  " * compared + "method", ">accuracy", ">95% interval", ">features"]
-    columns += [">train ms", ">test ms", "chosen"]
+    columns += [">train ms", ">test ms", "saved model"]
     # A narrow terminal does without the parameters, and then the times.
     kept = len(columns) if any(row[-1] for row in rows) else len(columns) - 1
     while kept > 3 and _width(columns[:kept], rows) > console.width:
@@ -108,7 +108,9 @@ def _print_ranking(console: Console, ranking: "Ranking") -> None:
     if ranking.conditions_matter:
         console.print(summaries.conditions(ranking), soft_wrap=False)
     if ranking.best.result.chosen and kept < len(columns):
-        console.print(f"Chosen for {ranking.best.label}: {rows[0][-1]}")
+        console.print(f"The saved model of {ranking.best.label}: {rows[0][-1]}")
+    if any(entry.cell.tune == "nested" for entry in ranking.entries):
+        console.print("Each fold chose its own parameters, which are in folds.csv.")
     if ranking.flat:
         console.print(FLAT_WARNING)
 

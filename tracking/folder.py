@@ -1,5 +1,6 @@
 """A sweep's `out` folder. Its records/ subfolder holds all that the other files are built from."""
 
+import os
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -9,12 +10,13 @@ import msgspec
 
 from ..core.errors import InputError
 from .files import atomic, write_bytes
-from .records import Manifest, Result
+from .records import FORMAT, Manifest, Result
 
 if TYPE_CHECKING:
     from ..core.data import Faces
 
-FORMAT = 1  # of the records that this version reads, as in `Manifest.format`
+TABLES = ("results.csv", "folds.csv", "predictions.csv", "comparisons.csv")
+OURS = ("config.yaml", "report.html", "figures", "tables", *TABLES)
 
 T = TypeVar("T")
 
@@ -34,6 +36,19 @@ class Folder:
         from ..core.data import contact_sheet
         from .report.thumbnails import save_thumbnails
 
+        there = [self.path / name for name in OURS if (self.path / name).exists()]
+        if there and not self._record("sweep").exists():
+            raise InputError(
+                f"the sweep would overwrite {there[0]}, which it did not write; "
+                "give out= another folder"
+            )
+        try:
+            write_bytes(self._record("sweep"), msgspec.json.encode(manifest))
+        except (NotADirectoryError, FileExistsError, PermissionError) as error:
+            raise InputError(
+                f"cannot write in {self.path} ({error.strerror}); give out= another folder"
+            ) from error
+        write_bytes(self.path / "config.yaml", manifest.config.encode())
         for key, loaded in faces.items():
             if not self.contact_sheet(key).exists():
                 with atomic(self.contact_sheet(key)) as scratch:
@@ -41,8 +56,17 @@ class Folder:
             if not self.thumbnails(key).exists():
                 with atomic(self.thumbnails(key)) as scratch:
                     save_thumbnails(loaded.images, scratch)
-        write_bytes(self.path / "config.yaml", manifest.config.encode())
-        write_bytes(self._record("sweep"), msgspec.json.encode(manifest))
+
+    def remember(self, home: Path) -> None:
+        """Make this the workspace's latest sweep."""
+        inside = self.path.is_relative_to(home)
+        write_bytes(home / "latest", bytes(self.path.relative_to(home) if inside else self.path))
+
+    @classmethod
+    def latest(cls, home: Path) -> "Folder":
+        if not (home / "latest").exists():
+            raise InputError(f"{home} holds no sweep; run one, or give its folder: report FOLDER")
+        return cls(home / os.fsdecode((home / "latest").read_bytes()))
 
     def add(self, result: Result) -> None:
         write_bytes(self._record(result.cell.key), msgspec.json.encode(result))

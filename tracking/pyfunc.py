@@ -1,5 +1,6 @@
 """A saved model as MLflow loads and serves it."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,4 +22,4 @@ class Served:
 
 
 def _load_pyfunc(path: str) -> Served:
-    return Served(load_model(path))
+    return Served(load_model(path, os.environ.get("SWEEP_CODE")))

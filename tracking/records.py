@@ -9,6 +9,8 @@ from msgspec import Struct
 
 Params = dict[str, Any]
 
+FORMAT = 1
+
 
 class Dataset(Struct, frozen=True):
     """A loaded dataset, without its pixels."""
@@ -178,4 +180,4 @@ class Manifest(Struct, frozen=True):
     datasets: list[Dataset]
     cells: list[Cell]
     paper: Paper | None = None
-    format: int = 1
+    format: int = FORMAT

@@ -17,6 +17,7 @@ class Classifier(ClassifierMixin, Estimator):
     """Names the person in each of n feature matrices (n, rows, columns) or vectors (n, d)."""
 
     uses_gpu: ClassVar[bool] = False
+    late_imports: ClassVar[tuple[str, ...]] = ()  # slow modules, which no timing may include
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self._fit(*self._prepare(X, y))

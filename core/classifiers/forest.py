@@ -23,6 +23,7 @@ class RandomForest(StagedClassifier):
     """
 
     stage = "trees"
+    late_imports = ("sklearn.ensemble",)
     limits: ClassVar[Mapping[str, Limit]] = {
         "trees": whole(1),
         "random_state": whole(0).or_none(),

@@ -21,6 +21,7 @@ class CNN(StagedClassifier):
 
     stage = "epochs"
     uses_gpu = True
+    late_imports = (f"{__package__}.network_training",)
     limits: ClassVar[Mapping[str, Limit]] = {
         "batch_size": whole(1),
         "epochs": whole(1),

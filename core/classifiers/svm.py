@@ -20,6 +20,7 @@ class SVM(ProductClassifier):
     libsvm solves it. As there, a tied vote goes to the class that sorts first.
     """
 
+    late_imports = ("sklearn.svm",)
     limits: ClassVar[Mapping[str, Limit]] = {"C": POSITIVE}
 
     def __init__(self, C: float = 1.0) -> None:

@@ -10,6 +10,7 @@ from unicodedata import normalize
 from natsort import natsort_keygen, ns
 
 from ..errors import InputError
+from ..paths import typed_path
 from .decoding import is_image, reading
 
 MOST_FILES = 500_000
@@ -39,6 +40,9 @@ def plain(name: str) -> str:
     return normalize("NFC", name.encode(errors="backslashreplace").decode())
 
 
+_OUR_OUTPUT = ("store.db", "records/sweep.json")  # mark a workspace, and a sweep's folder
+
+
 def is_junk(name: str) -> bool:
     """Whether systems and publishers leave this beside images. A folder's name ends in a slash."""
     *folders, file = name.split("/")
@@ -52,11 +56,10 @@ def existing(path: object, key: str = "the path") -> Path:
     """`path` may be a number, which is how a command line gives a folder named 2024."""
     if isinstance(path, bool) or not isinstance(path, str | os.PathLike | int) or path == "":
         raise InputError(f"{key} must name a file or folder; got {path!r}")
-    # Path's own methods raise on an unknown ~user and on a name that is too long.
-    found = os.path.expanduser(str(path))  # noqa: PTH111
-    if not os.path.exists(found):  # noqa: PTH110
+    found = typed_path(str(path))
+    if not os.path.exists(found):  # noqa: PTH110 (Path's raises on a name that is too long)
         raise InputError(f"{found} does not exist; check {key}")
-    return Path(found)
+    return found
 
 
 def listing(folder: Path) -> dict[str, Path]:
@@ -87,6 +90,8 @@ def image_files(path: str | os.PathLike[str]) -> list[Path]:
 def _walk(folder: Path, prefix: str, above: frozenset[Path]) -> Iterator[tuple[str, Path]]:
     """Links are followed, except to a folder that the walk is already inside."""
     if (real := folder.resolve()) in above:
+        return
+    if above and any((folder / mark).exists() for mark in _OUR_OUTPUT):
         return
     with os.scandir(folder) as scan:
         entries = sorted(scan, key=lambda entry: entry.name)

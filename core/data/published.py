@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from ..errors import InputError
+from ..paths import typed_path
 from .archives import unpacked
 from .assembly import assemble
 from .decoding import image_stem, is_image
@@ -81,7 +82,7 @@ def read_repackaged(path: Path) -> Found:
 
 def _roots() -> list[Path]:
     data = os.environ.get("SWEEP_DATA")
-    return [*([Path(data).expanduser()] if data else []), user_cache_path("sweep")]
+    return [*([typed_path(data)] if data else []), user_cache_path("sweep")]
 
 
 def _by_name(folder: Path, naming: Naming) -> Found:

@@ -10,6 +10,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from ..errors import InputError
+from ..paths import typed_path
 from .decoding import image_stem, reading
 from .files import MOST_FILES, plain
 from .labels import SIDES, check_spelling
@@ -189,7 +190,7 @@ def _file(table: Path, cell: str) -> Path | None:
     """The file that a cell names, with either system's slashes and either spelling of accents."""
     for name in (cell, cell.replace("\\", "/")):
         for form in ("NFC", "NFD"):
-            path = table.parent / os.path.expanduser(normalize(form, name))  # noqa: PTH111
+            path = table.parent / typed_path(normalize(form, name))
             if os.path.isfile(path):  # noqa: PTH113 (Path's raises on a name that is too long)
                 return path
     return None

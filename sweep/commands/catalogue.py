@@ -29,6 +29,7 @@ Flags
                      range to search, and glob(*) is every option
   --cfg job          print the configuration, and run nothing
   --config-dir DIR   find more options in DIR
+  --code DIR         for predict: where the module of your own method is
 """
 
 

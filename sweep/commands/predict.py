@@ -1,7 +1,6 @@
 """`predict MODEL IMAGE...`: a line for each image, with its path, a tab and the person."""
 
 from argparse import Namespace
-from pathlib import Path
 
 import numpy as np
 
@@ -20,8 +19,8 @@ def main(arguments: Namespace) -> int:
             "predict takes a model, from the `model` column of results.csv, and image files or "
             "folders: python -m sweep predict MODEL IMAGE..."
         )
-    model = load_model(arguments.words[0])
-    paths = [file for word in arguments.words[1:] for file in image_files(Path(word).expanduser())]
+    model = load_model(arguments.words[0], arguments.code)
+    paths = [file for word in arguments.words[1:] for file in image_files(word)]
     if model.generated:
         complain("note: this model was trained on generated faces")
     status = DONE

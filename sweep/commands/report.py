@@ -5,7 +5,6 @@ from pathlib import Path
 
 from ..config.composer import Composer
 from ..config.job import read_settings
-from ..core.errors import InputError
 from ..terminal import make_console, print_results
 from ..tracking.folder import Folder
 from ..tracking.report import write_report
@@ -16,7 +15,7 @@ from . import DONE
 def main(arguments: Namespace) -> int:
     words = [f"out={w}" if "=" not in w or Path(w).exists() else w for w in arguments.words]
     settings = read_settings(Composer(arguments.config_dir), words)
-    folder = Folder(settings.out or _latest(settings.home))
+    folder = Folder(settings.out) if settings.out else Folder.latest(settings.home)
     manifest, results = folder.read()
     write_tables(folder.path, manifest, results)
     write_report(folder)
@@ -25,9 +24,3 @@ def main(arguments: Namespace) -> int:
     console.print(f"\n{len(results)} of {len(manifest.cells)} cells have ended.")
     console.print(f"Report and tables: {folder.path / 'report.html'}")
     return DONE
-
-
-def _latest(home: Path) -> Path:
-    if not (configs := list(home.glob("sweeps/*/config.yaml"))):
-        raise InputError(f"{home} holds no sweep; run one, or give its folder: report FOLDER")
-    return max(configs, key=lambda path: path.stat().st_mtime).parent

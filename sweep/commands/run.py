@@ -37,7 +37,7 @@ def main(arguments: Namespace) -> int:
     for service, problem in outcome.problems.items():
         complain(
             f"error: {service} is missing records: {problem}\n"
-            "The results are stored, and the same command fills them in."
+            "The results are stored, and the same command fills them in once that is mended."
         )
     failed = outcome.problems or any(result.status == "failed" for result in outcome.results)
     return FAILED if failed else DONE

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rich.table import Table
 
-from ..plan import Plan
+from ..plan import MOST_STOPS, Plan
 from ..store import Store
 from ..terminal import plain_table
 from ..tracking.records import Result
@@ -33,9 +33,8 @@ def workload(plans: Sequence[Plan], home: Path) -> Table:
 
 def most_fits(plan: Plan) -> int:
     """Full classifier fits if no trial were pruned and no two energies kept the same axes."""
-    stage = f"classifier.{plan.defaults.stage}" if plan.stops else None
-    grids = [d.grid(plan.trials) for name, d in plan.space.items() if name != stage]
-    distinct = min(plan.trials, prod(len(grid) if grid else plan.trials for grid in grids))
+    sizes = [len(d.grid(MOST_STOPS) or range(plan.trials)) for d in plan.space.values()]
+    distinct = min(plan.trials, prod(sizes) // max(1, len(plan.stops)))
     return distinct * sum(map(len, plan.studies)) + len(plan.outer) + 1
 
 

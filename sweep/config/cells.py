@@ -5,11 +5,11 @@ from copy import deepcopy
 from dataclasses import dataclass
 from itertools import product, zip_longest
 from math import prod
-from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.limits import whole
+from ..core.paths import typed_path
 from .composer import (
     GROUPS,
     MOST_CELLS,
@@ -67,7 +67,10 @@ def expand(
         for options in product(*(grid.get(group) or nodes[group] for group in GROUPS)):
             chosen = dict(zip(GROUPS, options, strict=True))
             base = root | {group: nodes[group][option] for group, option in chosen.items()}
-            for config, assigned, variant in _assign(base, preset | values):
+            applied = preset | values
+            if "custom" in nodes["dataset"] and chosen["dataset"] != "custom":
+                applied.pop("dataset.path", None)  # named sets beside it keep their usual places
+            for config, assigned, variant in _assign(base, applied):
                 params = dict(_flatten(config))
                 settings = {key: params.pop(key) for key in LIMITS}
                 cell = _cell(chosen, config, params, assigned, variant)
@@ -79,7 +82,7 @@ def _split_paths(assignment: Assignment, multirun: bool) -> Assignment:
     """Under -m, `dataset.path=a,b` is two paths, unless something has that very name."""
     if multirun and assignment.key == "dataset.path" and len(assignment.values) == 1:
         path = assignment.values[0]
-        if isinstance(path, str) and not Path(path).expanduser().exists():
+        if isinstance(path, str) and not typed_path(path).exists():
             return Assignment(assignment.key, path.split(","))
     return assignment
 
@@ -123,6 +126,14 @@ def _check_keys(given: Given, nodes: dict[str, dict[str, Config]]) -> None:
         group: sorted({k for node in options.values() for k, _ in _flatten({group: node})})
         for group, options in nodes.items()
     }
+    readers = [name for name, node in nodes["dataset"].items() if "path" in node]
+    if "dataset.path" in given and not readers:
+        raise InputError("dataset.path needs a dataset that reads files: add dataset=custom")
+    if "dataset.path" in given and len(readers) > 1 and "custom" not in readers:
+        raise InputError(
+            f"dataset.path cannot be {' and '.join(readers)} at once; choose one, as in "
+            f"dataset={readers[0]}, or put each in a folder of its name under $SWEEP_DATA"
+        )
     for key, assignment in given.items():
         group, _, name = key.partition(".")
         if group not in GROUPS:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from importlib.resources import files
-from pathlib import Path
 from typing import Any, cast
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -19,6 +18,7 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from ..core.errors import InputError
+from ..core.paths import typed_path
 
 Config = dict[str, Any]
 
@@ -54,7 +54,7 @@ class Composer:
     def __init__(self, config_dir: str | None = None) -> None:
         search_path = create_config_search_path(str(files("sweep.conf")))
         if config_dir is not None:
-            folder = Path(config_dir).expanduser().resolve()
+            folder = typed_path(config_dir).resolve()
             if not folder.is_dir():
                 raise InputError(f"--config-dir {config_dir} is not a folder")
             search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))

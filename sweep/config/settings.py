@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.errors import InputError
 from ..core.limits import FLAG, Limit, whole
+from ..core.paths import typed_path
+from ..tracking.settings import sqlite_uri
 from .composer import Config
 
 TEXT = Limit("some text", lambda value: isinstance(value, str) and value != "")
@@ -37,8 +40,18 @@ class Settings:
         for key, limit in LIMITS.items():
             value = None if values[key] == "" else values[key]
             limit.check(key, value)
-            is_path = key in ("home", "out") and value is not None
-            fields[key.replace(".", "_")] = (
-                Path(str(value)).expanduser().resolve() if is_path else value
-            )
+            fields[key.replace(".", "_")] = _read(key, value) if isinstance(value, str) else value
         return cls(**fields)
+
+
+def _read(key: str, text: str) -> Path | str:
+    """Paths become absolute, so that they mean the same in every process."""
+    if key in ("home", "out"):
+        return typed_path(text).resolve()
+    if key in ("mlflow.uri", "optuna.storage") and "://" not in text and text != "databricks":
+        raise InputError(
+            f"{key} must be a URL, such as sqlite:///runs.db or postgresql://host/name"
+        )
+    if (file := text.removeprefix("sqlite:///")) != text and not file.startswith("/"):
+        return f"{sqlite_uri(Path.cwd())}/{file}"
+    return text

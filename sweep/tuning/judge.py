@@ -1,4 +1,4 @@
-"""Turns a proposed candidate into a finished trial, and picks a study's winner."""
+"""Turns a proposed candidate into a finished trial, and ranks a study's trials."""
 
 import asyncio
 from collections.abc import Sequence
@@ -23,7 +23,6 @@ class Judge:
 
     def __init__(self, plan: Plan, parts: Sequence[Part], scorer: Scorer) -> None:
         self._plan, self._parts, self._scorer = plan, parts, scorer
-        self._stage = f"classifier.{plan.defaults.stage}"
         self._probes: dict[str, asyncio.Future[float]] = {}
         self.failures: list[Failure] = []
 
@@ -44,8 +43,8 @@ class Judge:
             self.failures.append(failure)
             return Trial(number, params, "failed", reason=failure.reason)
 
-    def winner(self, trials: Sequence[Trial]) -> Params:
-        """The most accurate trial's values.
+    def ranking(self, trials: Sequence[Trial]) -> list[Params]:
+        """The complete trials' values, most accurate first.
 
         Ties go to the fewest features, then the fewest changes from the defaults, then the first.
         """
@@ -56,7 +55,7 @@ class Judge:
             return trial.accuracy or 0, -(trial.features or 0), unchanged
 
         if complete := [trial for trial in trials if trial.state == "complete"]:
-            return max(complete, key=merit).params
+            return [trial.params for trial in sorted(complete, key=merit, reverse=True)]
         reason = next(trial.reason for trial in trials if trial.state == "failed")
         unsuitable = all(failure.unsuitable for failure in self.failures)
         raise Failure(f"no trial succeeded: {reason}", unsuitable)
@@ -72,7 +71,7 @@ class Judge:
         Trials that differ only in their stage have one probe, and so one verdict.
         """
         if self._plan.stops:
-            candidate = candidate.update({self._stage: min(self._plan.stops)})
+            candidate = candidate.at(min(self._plan.stops))
         name = key(candidate)
         if name not in self._probes:
             self._probes[name] = asyncio.ensure_future(self._probe(candidate))

@@ -4,9 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
+import sweep
 from driving import SMALL
 
 PLUGINS = Path(__file__).with_name("plugins")
@@ -86,8 +88,16 @@ def test_a_cell_that_fills_the_memory_is_ended_alone(run):
 def test_editing_a_method_computes_its_cells_again_and_no_others(run, trouble, tmp_path):
     trouble.unlink()
     before = run("tune=none")
-    source = tmp_path / "plugins" / "troubled.py"
+    source = tmp_path / "plugins" / "likeness.py"  # which the method's module imports
     source.write_text(source.read_text().replace("return X.", "return -X."))
     after = run("tune=none")
     assert after.loc["knn"].equals(before.loc["knn"])
     assert after.accuracy["troubled"] < before.accuracy["troubled"]
+
+    with pytest.raises(sweep.InputError, match="name the folder"):
+        sweep.load_model(before.model["troubled"])
+    with pytest.raises(sweep.InputError, match="name the folder"):
+        sweep.load_model(before.model["troubled"], code=tmp_path)
+    model = sweep.load_model(before.model["troubled"], code=PLUGINS)
+    assert type(model.classifier).__name__ == "Troubled"
+    assert model.predict(np.eye(20, 16)[None])[0] in model.people

@@ -94,6 +94,25 @@ def test_paths_are_taken_as_typed(text):
     assert read.cells[0].params["dataset.path"] == text
 
 
+def test_beside_named_sets_a_path_is_the_custom_ones():
+    cells = job("dataset=orl,custom dataset.path=faces -m").cells
+    assert [c.params["dataset.path"] for c in cells] == [None, "faces"]
+
+
+def test_a_relative_database_is_the_same_file_in_every_process(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    assert job("mlflow.uri=sqlite:///my.db").settings.mlflow_uri == f"sqlite:///{tmp_path}/my.db"
+
+
+@pytest.mark.parametrize("name", ["results.csv", "config.yaml", "figures"])
+def test_out_never_overwrites_the_users_own_files(sweep, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    for out in (".", name):
+        status, _, error = sweep(f"dataset.people=3 out={out}")
+        assert (status, "give out= another folder" in error) == (2, True)
+    assert (tmp_path / name).read_text() == "mine"
+
+
 def test_the_environment_gives_the_defaults(monkeypatch):
     monkeypatch.setenv("SWEEP_HOME", "~/my runs")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "http://localhost:1")
@@ -157,6 +176,11 @@ def test_whatever_decides_a_result_is_in_its_key(change):
         ("seed=range(1000000000) -m", "past the limit"),
         ("dataset=orl dataset.path=nowhere", "nowhere"),
         ("experiment=ergin2021 classifier=fknn", "has no classifier 'fknn'"),
+        ("dataset.path=faces", "add dataset=custom"),
+        ("experiment=ergin2021 dataset.path=faces", "cannot be ar and orl and yale at once"),
+        ("dataset=custom dataset.path=~faces -m", "~faces does not exist"),
+        ("predict ~model photo.png", "not a whole sweep model"),
+        ("optuna.storage=optuna.db", "optuna.storage must be a URL"),
         ("svm", "expected key=value"),
         ("--fast", "see --help"),
         ("predict", "predict MODEL IMAGE"),

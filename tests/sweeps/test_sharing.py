@@ -1,5 +1,8 @@
 """The sweep's shared path against the plain estimators."""
 
+import subprocess
+import sys
+
 import pytest
 from sklearn.pipeline import make_pipeline
 
@@ -73,3 +76,20 @@ def test_products_are_the_same_to_the_bit_whatever_was_cached(fold):
     for components in (4, 25, 12, 40):
         products(components)
     assert all((a == b).all() for a, b in zip(cold, products(33), strict=True))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("classifier", COMPOSER.options("classifier"))
+def test_no_timing_includes_an_import(classifier, tmp_path):
+    """In a new process, where `late_imports` must leave a fit nothing large to load."""
+    code = f"""
+import importlib, sys, numpy, sweep
+estimator = {step("classifier", classifier).target}()
+for module in estimator.late_imports:
+    importlib.import_module(module)
+before = set(sys.modules)
+X = numpy.random.default_rng(0).random((8, 4, 4))
+estimator.fit(X, [0, 1] * 4).predict(X)
+print(len(set(sys.modules) - before))
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)) < 10

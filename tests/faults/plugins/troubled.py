@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from likeness import likeness
 
 from sweep.core.classifiers import Classifier
 
@@ -33,4 +34,4 @@ class Troubled(Classifier):
                 time.sleep(0.1)
 
     def _scores(self, X):
-        return X.reshape(len(X), -1) @ self.means_.T
+        return likeness(X, self.means_)
