@@ -43,7 +43,7 @@ PATIENT = {"SWEEP_CLUSTER_WAIT": 300}  # so that a busy machine fails no test
 numbers = count(1)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Laptop(Workspace):
     host: Host
     variables: dict = field(default_factory=lambda: {"RAY_AUTH_TOKEN": TOKEN} | PATIENT)
@@ -96,14 +96,14 @@ def add_worker(stack):
 @pytest.fixture
 def laptop(stack, tmp_path):
     shutil.copytree(METHODS, tmp_path, dirs_exist_ok=True)
-    return Laptop(tmp_path / "home", stack.hosts["laptop"])
+    return Laptop(tmp_path / "home", host=stack.hosts["laptop"])
 
 
 @pytest.fixture(scope="module")
 def local(stack, tmp_path_factory):
     """The job, as a laptop runs it by itself."""
     folder = shutil.copytree(METHODS, tmp_path_factory.mktemp("local"), dirs_exist_ok=True)
-    workspace = Laptop(folder / "home", stack.hosts["laptop"], {})
+    workspace = Laptop(folder / "home", host=stack.hosts["laptop"], variables={})
     workspace.run(*JOB)
     return workspace
 
