@@ -177,7 +177,7 @@ def test_a_node_joins_and_another_dies_and_the_results_are_the_local_ones(
 def test_a_submitted_job_outlasts_a_node_that_is_stopped(stack, add_worker, laptop, local):
     leaving = add_worker(held=True)
     submit = ["ray", "job", "submit", "--address=http://head:8265", "--working-dir=."]
-    submit += ['--runtime-env-json={"py_modules": ["troubled_gate.py"]}', "--"]
+    submit += ['--runtime-env-json={"py_modules": ["conf"]}', "--"]
     sweep = ["python", "-m", "sweep", *JOB, "out=~/submitted/out", "mlflow.experiment=submitted"]
     job = laptop.host.start([*submit, *sweep], cwd=laptop.home.parent, **laptop.variables)
     wait_for_work(leaving, job)
