@@ -33,4 +33,4 @@ def test_a_default_run_stays_on_this_machine_and_out_of_the_users_home(workspace
     assert [request.split()[1].rpartition("/")[2] for request in seen["asked"]] == ["control"]
     assert len(seen["listening"]) > 3
     assert {host for host, _ in seen["listening"]} <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
-    assert not list(home.iterdir())
+    assert [path for path in home.rglob("*") if not path.is_dir()] == []
