@@ -1,4 +1,4 @@
-"""The CNN against a plain eager PyTorch loop, on 2DSVD features of ORL.
+"""The CNN against a plain eager PyTorch loop, on features of ORL.
 
     python benchmarks/networks.py training   # cross-validation at one setting
     python benchmarks/networks.py tuning     # a search over batch size and epochs
@@ -28,22 +28,23 @@ from sweep.core import protocols
 from sweep.core.arrays import Floats, Ints
 from sweep.core.classifiers.networks import CNN
 from sweep.core.data import orl
-from sweep.core.projections import TwoDSVD
+from sweep.core.projections import TwoDPCA, TwoDSVD
 
-Fold = tuple[Floats, Ints, Floats, Ints]  # training features and labels, then the test ones
+Fold = tuple[Floats, Ints, Floats, Ints, int]  # training features and labels, test ones, seed
 
+PROJECTIONS = {"2dsvd": TwoDSVD, "2dpca": TwoDPCA}
 ENERGY = 0.9
 TRAIN = 9  # images per person, of ten
 
 
-def load_folds(count: int) -> list[Fold]:
+def load_folds(count: int, name: str) -> list[Fold]:
     faces = orl()
     X, y = faces.images, faces.labels
     folds = []
-    for split in protocols.random(faces, 0, train=TRAIN, repeats=count):
-        projection = TwoDSVD(energy=ENERGY).fit(X[split.train], y[split.train])
+    for seed, split in enumerate(protocols.random(faces, 0, train=TRAIN, repeats=count)):
+        projection = PROJECTIONS[name](energy=ENERGY).fit(X[split.train], y[split.train])
         train, test = (projection.transform(X[part]) for part in (split.train, split.test))
-        folds.append((train, y[split.train], test, y[split.test]))
+        folds.append((train, y[split.train], test, y[split.test], seed))
     return folds
 
 
@@ -64,9 +65,9 @@ def eager_network(pixels: int, classes: int) -> nn.Sequential:
 
 def eager_accuracy(fold: Fold, batch_size: int, epochs: int) -> float:
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    X, y, probes, truth = (torch.tensor(array, device=device) for array in fold)
+    X, y, probes, truth = (torch.tensor(array, device=device) for array in fold[:4])
     X, probes = X[:, None].float(), probes[:, None].float()
-    torch.manual_seed(0)
+    torch.manual_seed(fold[4])
     network = eager_network(X[0].numel(), int(y.max()) + 1).to(device)
     optimiser = torch.optim.Adam(network.parameters(), lr=1e-5)
     for _ in range(epochs):
@@ -79,15 +80,16 @@ def eager_accuracy(fold: Fold, batch_size: int, epochs: int) -> float:
 
 
 def our_accuracy(fold: Fold, batch_size: int, epochs: int) -> float:
-    return float(CNN(batch_size=batch_size, epochs=epochs).fit(*fold[:2]).score(*fold[2:]))
+    network = CNN(batch_size=batch_size, epochs=epochs, random_state=fold[4])
+    return float(network.fit(*fold[:2]).score(*fold[2:4]))
 
 
 def training(folds: Sequence[Fold], epochs: int) -> None:
-    """Imports and process starts are outside the clock on both sides."""
+    """Imports, process starts and a warm-up epoch are outside the clock on both sides."""
     workers = min(len(folds), torch.get_num_threads())
     context = get_context("spawn")
     ready = context.Barrier(workers + 1)
-    with context.Pool(workers, start_worker, (ready.wait,)) as pool:
+    with context.Pool(workers, start_worker, (ready.wait, folds[0])) as pool:
         ready.wait()
         eager_accuracy(folds[0], 16, 1)
         compare(
@@ -96,8 +98,9 @@ def training(folds: Sequence[Fold], epochs: int) -> None:
         )
 
 
-def start_worker(report_ready: Callable[[], int]) -> None:
+def start_worker(report_ready: Callable[[], int], fold: Fold) -> None:
     torch.set_num_threads(1)
+    our_accuracy(fold, 16, 1)
     report_ready()
 
 
@@ -154,10 +157,11 @@ def main() -> None:
     parser.add_argument("--folds", type=int, default=2, help="random 9/1 splits")
     parser.add_argument("--epochs", type=int, default=20, help="tuning tries each fifth of this")
     parser.add_argument("--batch-sizes", type=int, nargs="+", default=[16, 32], help="for tuning")
-    parser.add_argument("--trials", type=int, default=10, help="for tuning")
+    parser.add_argument("--trials", type=int, default=20, help="for tuning")
+    parser.add_argument("--projection", choices=PROJECTIONS, default="2dsvd", help="for training")
     options = parser.parse_args()
 
-    folds = load_folds(options.folds)
+    folds = load_folds(options.folds, options.projection if options.job == "training" else "2dsvd")
     print(f"{len(folds)} folds of {folds[0][0].shape}, {torch.get_num_threads()} threads")
     if options.job == "training":
         training(folds, options.epochs)
