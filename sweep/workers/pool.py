@@ -34,7 +34,7 @@ REASONS = {
 
 
 class WorkerLost(MachineFailure):
-    """A task took its worker down. That says nothing of the candidate, so its cell fails."""
+    """A task took its worker down."""
 
     @property
     def out_of_memory(self) -> bool:

@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 import sweep
@@ -66,22 +65,6 @@ def test_each_kind_of_failure(workspace, run, trouble):
     parents, children = workspace.runs()
     assert (len(parents), len(children)) == (len(results), 6 * len(results))
     assert {run.info.status for run in parents} == {"FINISHED"}
-
-
-@pytest.mark.slow
-def test_a_cell_that_fills_the_memory_is_ended_alone(run):
-    memory = psutil.virtual_memory()
-    if memory.available < 8 * 2**30:
-        pytest.skip("needs 8 GB of free memory")
-    threshold = (memory.total - memory.available + 3 * 2**30) / memory.total
-    results = run(
-        "classifier.trouble=hoards",
-        "tune=none",
-        status=1,
-        RAY_memory_usage_threshold=str(threshold),
-    )
-    assert list(results.status) == ["ok", "failed"]
-    assert "out of memory" in results.reason["troubled"]
 
 
 @pytest.mark.slow

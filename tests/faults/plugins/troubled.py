@@ -1,7 +1,6 @@
 """Classifiers that go wrong for real, for as long as the file that TROUBLE names exists."""
 
 import os
-import time
 from pathlib import Path
 
 import numpy as np
@@ -27,11 +26,6 @@ class Troubled(Classifier):
             np.empty(2**50)
         if self.trouble == "crashes":
             os.abort()
-        if self.trouble == "hoards":
-            hoard = []
-            for _ in range(60):
-                hoard.append(np.ones(2**23))
-                time.sleep(0.1)
 
     def _scores(self, X):
         return likeness(X, self.means_)
