@@ -22,9 +22,9 @@ def workload(plans: Sequence[Plan], home: Path) -> Table:
             table.add_row(plan.cell.name, "stored")
             continue
         fits = most_fits(plan)
-        epochs = max(plan.stops, default=plan.defaults.classifier.params.get("epochs", 0))
-        counts = [len(plan.studies), len(plan.studies) * plan.trials, fits, fits * epochs]
-        counts[-1] *= plan.is_network
+        longest = max(plan.stops, default=plan.defaults.classifier.params.get("epochs", 0))
+        epochs = fits * longest if plan.is_network else 0
+        counts = [len(plan.studies), len(plan.studies) * plan.trials, fits, epochs]
         table.add_row(plan.cell.name, *(f"{count:,}" for count in counts))
         totals = [total + count for total, count in zip(totals, counts, strict=True)]
     table.add_row("in all", *(f"{total:,}" for total in totals), style="bold")
