@@ -12,6 +12,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -44,7 +45,7 @@ def pipeline(cell, params):
     return make_pipeline(projection, FunctionTransformer(flatten), classifier)
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     """Read from the folder that benchmarks/sweeps.py prepared, with the images already loaded."""
 
@@ -58,6 +59,16 @@ class Job:
         self.inner = [[tuple(map(np.array, split)) for split in fold] for fold in spec["inner"]]
         self.images = np.load(self.folder / "images.npy")
         self.labels = np.array(spec["labels"])
+
+
+def cross_validated(job, cell, params, splits, cores=None):
+    model, data = pipeline(cell, params), (job.images, job.labels)
+    return cross_val_score(model, *data, cv=splits, n_jobs=cores, error_score="raise")
+
+
+def accuracy(job, cell, params, splits):
+    """A trial's score, on one core."""
+    return pooled(cross_validated(job, cell, params, splits), splits)
 
 
 def run(search, scores):
@@ -97,7 +108,7 @@ def run(search, scores):
             ]
         else:
             folds = scores(job, cell, chosen, job.outer)
-        found[" + ".join(cell)] = accuracy = pooled(folds, job.outer)
+        found[" + ".join(cell)] = overall = pooled(folds, job.outer)
         with mlflow.start_run(experiment_id=experiment, run_name=" + ".join(cell)) as parent:
             tags = {"mlflow.parentRunId": parent.info.run_id}
             for params, value in trials:
@@ -105,7 +116,7 @@ def run(search, scores):
                 log(child, params, [("accuracy", 0, value)])
                 client.set_terminated(child)
             per_fold = [("fold_accuracy", step, value) for step, value in enumerate(folds)]
-            log(parent.info.run_id, chosen, [("accuracy", 0, accuracy), *per_fold])
+            log(parent.info.run_id, chosen, [("accuracy", 0, overall), *per_fold])
             mlflow.sklearn.log_model(
                 pipeline(cell, chosen).fit(job.images, job.labels),
                 name="model",

@@ -1,13 +1,15 @@
-"""Optuna in memory, scikit-learn's cross_val_score on every core, and batched MLflow."""
+"""Optuna in memory, scikit-learn's cross_val_score on every core, and batched MLflow.
+
+There is no `Pipeline(memory=...)`. Even with the decomposition as a cached step of its own,
+hashing a fold's images costs about as much as decomposing them, or more.
+"""
 
 import optuna
-from job import HIGH, LOW, NEIGHBOURS, pipeline, pooled, run
-from sklearn.model_selection import cross_val_score
+from job import HIGH, LOW, NEIGHBOURS, cross_validated, pooled, run
 
 
 def scores(job, cell, params, splits):
-    jobs = -1 if len(splits) > 1 else None
-    return cross_val_score(pipeline(cell, params), job.images, job.labels, cv=splits, n_jobs=jobs)
+    return cross_validated(job, cell, params, splits, cores=-1 if len(splits) > 1 else None)
 
 
 def search(job, cell, splits, seed):
