@@ -1,7 +1,7 @@
 """A candidate: a projection and a classifier with every parameter given, as plain data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
@@ -20,13 +20,14 @@ class Step:
 
     @property
     def kind(self) -> Any:
+        """The class of what `build` returns."""
         return locate(self.target)
 
     def build(self) -> Any:
         return self.kind(**self.params)
 
     def without(self, *names: str) -> "Step":
-        return Step(self.target, {k: v for k, v in self.params.items() if k not in names})
+        return replace(self, params={k: v for k, v in self.params.items() if k not in names})
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Candidate:
 
     def update(self, values: Mapping[str, Any]) -> "Candidate":
         """A copy with other values for parameters named as in `params`."""
-        steps = {group: Step(step.target, dict(step.params)) for group, step in self.steps.items()}
+        steps = {group: replace(s, params=dict(s.params)) for group, s in self.steps.items()}
         for name, value in values.items():
             group, _, key = name.partition(".")
             steps[group].params[key] = value

@@ -13,5 +13,9 @@ class Unsuitable(SweepError, ValueError):
     """The method makes no sense on these features. A cell with no other outcome is skipped."""
 
 
+class Unsavable(SweepError):
+    """A fitted estimator cannot be stored without code. Its cell keeps its scores."""
+
+
 class TrainingFailed(SweepError):
     """Training diverged or collapsed, so there is no accuracy to report."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 
 from .limits import Limit
 
@@ -16,6 +17,11 @@ class Estimator(BaseEstimator):
     """
 
     limits: ClassVar[Mapping[str, Limit]] = {}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
 
     def check_params(self) -> None:
         for name, value in self.get_params(deep=False).items():

@@ -1,27 +1,25 @@
 """A fitted model with its preprocessing, saved as a folder of `model.json` and `arrays.npz`."""
 
 import json
-import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from importlib import import_module
-from importlib.machinery import PathFinder
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import classifiers, projections, state
+from . import classifiers, foreign, projections, state
 from .arrays import Floats
 from .candidate import Candidate
-from .data import Preprocessing
-from .errors import InputError
+from .data import Faces, Preprocessing
+from .errors import InputError, Unsavable
 from .estimator import Estimator
 from .paths import typed_path
 from .sharing import Fold
+from .trust import Trust, freeze
 
 FORMAT = 1
 
@@ -40,42 +38,55 @@ class Model:
         """A name for each image: a Pillow image or an array, grey or colour, of any size."""
         return self.predict_preprocessed(self.preprocessing.apply(images))
 
-    def save(self, folder: Path) -> None:
-        arrays: state.Arrays = {}
-        description = {
-            "format": FORMAT,
-            "people": self.people,
-            "generated": self.generated,
-            "preprocessing": asdict(self.preprocessing),
-            "projection": _describe(self.projection, arrays),
-            "classifier": _describe(self.classifier, arrays),
-        }
-        folder.mkdir(parents=True, exist_ok=True)
-        np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
-        (folder / "model.json").write_text(json.dumps(description), encoding="utf-8")
-
     def predict_preprocessed(self, images: Floats) -> NDArray[np.str_]:
         """A name for each image that `preprocessing` has been applied to."""
         codes = self.classifier.predict(self.projection.transform(images))
         return np.take(self.people, codes)
 
 
-def fit_steps(
-    fold: Fold, candidates: Sequence[Candidate]
-) -> list[tuple[projections.Projection, classifiers.Classifier]]:
-    """Each candidate's estimators, fitted on the fold's training images."""
+Fitted = tuple[dict[str, Any], state.Arrays]  # both estimators, as JSON beside named arrays
+
+
+def fit_steps(fold: Fold, candidates: Sequence[Candidate]) -> list[Fitted | Unsavable]:
+    """Each candidate's estimators, fitted on the fold's training images and ready to save."""
     images, labels = fold.images[fold.split.train], fold.labels[fold.split.train]
-    return [
-        (p := fold.projection(c), c.classifier.build().fit(p.transform(images), labels))
-        for c in candidates
-    ]
+
+    def fit(candidate: Candidate) -> Fitted | Unsavable:
+        projection = fold.projection(candidate)
+        classifier = candidate.classifier.build().fit(projection.transform(images), labels)
+        arrays: state.Arrays = {}
+        steps = {"projection": projection, "classifier": classifier}
+        try:
+            return {group: _describe(step, arrays) for group, step in steps.items()}, arrays
+        except Unsavable as error:
+            return error
+
+    return list(map(fit, candidates))
 
 
-def load_model(folder: str | Path, code: str | Path | None = None) -> Model:
+def save_model(folder: Path, faces: Faces, fitted: Fitted) -> None:
+    steps, arrays = fitted
+    description = {
+        "format": FORMAT,
+        "people": faces.people,
+        "generated": faces.generated,
+        "preprocessing": asdict(faces.preprocessing),
+        **steps,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    np.savez(folder / "arrays.npz", allow_pickle=False, **arrays)
+    (folder / "model.json").write_text(json.dumps(description), encoding="utf-8")
+
+
+def load_model(
+    folder: str | Path, code: str | Path | None = None, trust: Collection[str] = ()
+) -> Model:
     """Read a saved model. Nothing in its files is run as code.
 
-    A model of your own class loads only if `code` names the folder that holds its module.
+    A model of your own class loads only if `code` names the folder that holds its module, and one
+    that holds another library's classes or functions only if `trust` has their full names.
     """
+    trusted = Trust(code, trust.split(",") if isinstance(trust, str) else trust)
     folder = typed_path(folder)
     folder = next(folder.glob("data/*/model.json"), folder / "model.json").parent  # MLflow's layout
     try:
@@ -85,14 +96,22 @@ def load_model(folder: str | Path, code: str | Path | None = None) -> Model:
         with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
             return Model(
                 Preprocessing(**saved["preprocessing"]),
-                _rebuild(saved["projection"], projections, arrays, code),
-                _rebuild(saved["classifier"], classifiers, arrays, code),
+                _rebuild(saved["projection"], arrays, trusted),
+                _rebuild(saved["classifier"], arrays, trusted),
                 saved["people"],
                 saved["generated"],
             )
     except InputError:
         raise
-    except (OSError, EOFError, BadZipFile, ValueError, KeyError, TypeError) as error:
+    except (
+        OSError,
+        EOFError,
+        BadZipFile,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+    ) as error:
         raise InputError(
             f"{folder} is not a whole sweep model ({error}); "
             "give a folder from the `model` column of results.csv"
@@ -100,34 +119,32 @@ def load_model(folder: str | Path, code: str | Path | None = None) -> Model:
 
 
 def _describe(estimator: Estimator, arrays: state.Arrays) -> dict[str, Any]:
+    """As arrays and JSON where that is all that it holds, and else through skops."""
     kind = type(estimator)
-    return {
-        "class": kind.__name__,
-        "module": None if kind.__module__.startswith(f"{__package__}.") else kind.__module__,
-        "params": estimator.get_params(),
-        "state": state.export(estimator, arrays),
-    }
+    ours = kind.__module__.startswith(f"{__package__}.")
+    named = {"class": kind.__name__, "module": None if ours else kind.__module__}
+    with suppress(TypeError):
+        plain = {
+            "params": estimator.get_params(),
+            "state": state.export(estimator, own := dict(arrays)),
+        }
+        json.dumps(plain)
+        arrays |= own
+        return named | plain
+    arrays[name := str(len(arrays))] = np.frombuffer(freeze(vars(estimator)), np.uint8)
+    return named | {"skops": name}
 
 
-def _rebuild(saved: dict[str, Any], family: Any, arrays: Any, code: str | Path | None) -> Any:
+def _rebuild(saved: dict[str, Any], arrays: Any, trust: Trust) -> Any:
     name, module = saved["class"], saved["module"]
-    kind = getattr(_own_module(module, code) if module else family, name, None)
+    homes = [trust.own_module(module)] if module else [projections, classifiers, foreign]
+    kind = next((getattr(home, name) for home in homes if hasattr(home, name)), None)
     if not (isinstance(kind, type) and issubclass(kind, Estimator)):
         raise ValueError(f"no method is called {name}")
-    estimator = kind(**saved["params"])
-    state.restore(estimator, saved["state"], arrays)
+    if "skops" in saved:
+        estimator = kind.__new__(kind)
+        vars(estimator).update(trust.thaw(arrays[saved["skops"]].tobytes()))
+    else:
+        estimator = kind(**saved["params"])
+        state.restore(estimator, saved["state"], arrays)
     return estimator
-
-
-def _own_module(name: str, code: str | Path | None) -> ModuleType:
-    folder = None if code is None else str(typed_path(code).resolve())
-    if folder is None or not PathFinder.find_spec(name.partition(".")[0], [folder]):
-        raise InputError(
-            f"this model needs your module {name}; name the folder that holds it, with --code "
-            "for predict, code= for load_model, or SWEEP_CODE for MLflow"
-        )
-    sys.path.insert(0, folder)
-    try:
-        return import_module(name)
-    finally:
-        sys.path.remove(folder)

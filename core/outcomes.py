@@ -1,6 +1,9 @@
 """What comes of one candidate on one split."""
 
+import sys
 from dataclasses import dataclass
+from pathlib import Path
+from traceback import walk_tb
 
 from .errors import SweepError, Unsuitable
 
@@ -32,8 +35,19 @@ class Failure(SweepError):
         if isinstance(error, MemoryError):
             return MachineFailure(f"it ran out of memory: {error}".strip(": "))
         kind = "" if isinstance(error, SweepError) else f"{type(error).__name__}: "
-        return cls(f"{kind}{error}".strip(": "), isinstance(error, Unsuitable))
+        return cls(f"{kind}{error}".strip(": ") + _own_line(error), isinstance(error, Unsuitable))
 
 
 class MachineFailure(Failure):
     """The machine gave out. That says nothing of the candidate, so the whole cell fails."""
+
+
+def _own_line(error: Exception) -> str:
+    """The last line of the user's own code that an error passed through, if there is one."""
+    for frame, line in reversed(list(walk_tb(error.__traceback__))):
+        file = Path(frame.f_code.co_filename)
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        library = package in ("sweep", *sys.stdlib_module_names) or "site-packages" in file.parts
+        if file.suffix == ".py" and not library:
+            return f" ({file.name}, line {line})"
+    return ""

@@ -83,10 +83,12 @@ def score_alone(fold: Fold, candidates: Sequence[Candidate]) -> list[Score | Fai
         start = perf_counter()
         scores = classifier.class_scores(probes)
         test_seconds = project_seconds + perf_counter() - start
+        order = classifier.rank_scores(probes, scores)
+        truth = np.searchsorted(classifier.classes_, fold.labels[test])
         return Score(
             _predictions(scores, classifier.classes_),
             probes.shape[1:],
-            _ranks(scores, np.searchsorted(classifier.classes_, fold.labels[test])),
+            None if order is None else _ranks(order, truth),
             train_seconds,
             test_seconds,
         )

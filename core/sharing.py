@@ -5,12 +5,15 @@ fixed order, however much of them was there already.
 """
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from math import prod
+from pickle import PickleBuffer, PicklingError
 from time import perf_counter
 from typing import Any, NamedTuple, TypeVar, cast
 
+import cloudpickle
 import numpy as np
 from cachetools import LRUCache
 
@@ -54,15 +57,18 @@ class Fold:
     def projection(self, candidate: Candidate) -> Projection:
         """The candidate's projection, as `fit` on the training images would leave it."""
         projection = copy(self.decomposed(candidate)[0])
-        for name, value in candidate.projection.params.items():
-            setattr(projection, name, value)
+        sized = candidate.projection.build()
+        vars(projection).update((k, v) for k, v in vars(sized).items() if k in sized.sizing)
         return projection.truncate()
 
     def products(self, candidate: Candidate) -> tuple[Products, tuple[int, ...]]:
         """The inner products of the candidate's features, and the features' shape."""
-        spectra = self.decomposed(candidate)[0].spectra_
-        kept = candidate.projection.build().kept(spectra)
-        features = self._cached(candidate, "features", lambda: self._features(candidate))
+        whole = self.decomposed(candidate)[0]
+        kept = candidate.projection.build().kept(whole.spectra_)
+        features = self._cached(candidate, "features", lambda: self._features(whole))
+        if not self._slices(candidate, features, kept):
+            features = self._features(self.projection(candidate))
+            return self._multiply(features), features.shape[:0:-1]
         features = features[(slice(None), *map(slice, reversed(kept)))]
         # With one basis each axis adds its own term, so candidates share the leading blocks.
         step = max(1, BLOCK // prod(features.shape[2:])) if len(kept) == 1 else features.shape[1]
@@ -78,11 +84,25 @@ class Fold:
 
         return total(features.shape[1]), features.shape[:0:-1]
 
-    def _features(self, candidate: Candidate) -> Floats:
-        """Training then test images on every axis, transposed so that axes come first."""
-        images = self.images[np.concatenate([self.split.train, self.split.test])]
-        features = self.decomposed(candidate)[0].transform(images)
-        return np.ascontiguousarray(np.moveaxis(features, -1, 1))
+    def _slices(self, candidate: Candidate, features: Floats, kept: tuple[int, ...]) -> bool:
+        """Whether the candidate's features lead those on every axis, as sweep's own do."""
+        if not kept or candidate.projection.target.startswith("sweep."):
+            return True
+        if len(kept) >= features.ndim:
+            return False
+        own = np.moveaxis(
+            self.projection(candidate).transform(self.images[self.split.train[:8]]), -1, 1
+        )
+        leading = features[(slice(len(own)), *map(slice, reversed(kept)))]
+        return own.shape == leading.shape and np.allclose(own, leading, 0, 1e-9 * abs(own).max())
+
+    def _features(self, projection: Projection) -> Floats:
+        """The training, then the test images' features, transposed so that axes come first.
+
+        The two are transformed apart, since a user's projection may look across its input.
+        """
+        sides = (projection.transform(self.images[s]) for s in (self.split.train, self.split.test))
+        return np.ascontiguousarray(np.concatenate([np.moveaxis(side, -1, 1) for side in sides]))
 
     def _multiply(self, features: Floats) -> Products:
         train, test = np.split(flat(features), [len(self.split.train)])
@@ -93,17 +113,27 @@ class Fold:
         if key in _cache:
             return cast(T, _cache[key])
         value = compute()
-        if _size(value) <= CACHE_BYTES:
+        with suppress(ValueError):  # it is larger than the whole cache
             _cache[key] = value
         return value
 
 
 def _size(value: object) -> int:
     if isinstance(value, Projection):
-        return _size(list(vars(value).values()))
-    if isinstance(value, list | tuple):
+        return _pickled_size(value)
+    if isinstance(value, tuple):
         return sum(map(_size, value))
     return getattr(value, "nbytes", 64)
+
+
+def _pickled_size(value: object) -> int:
+    """Counts arrays however deep in a user's estimator they lie, and copies none."""
+    arrays: list[PickleBuffer] = []
+    try:
+        rest = cloudpickle.dumps(value, 5, arrays.append)
+    except (TypeError, PicklingError):
+        return CACHE_BYTES // 4
+    return len(rest) + sum(memoryview(array).nbytes for array in arrays)
 
 
 _cache: LRUCache[Hashable, Any] = LRUCache(CACHE_BYTES, getsizeof=_size)

@@ -1,4 +1,4 @@
-"""A built-in estimator's fitted state, as JSON beside named arrays. Nothing is pickled."""
+"""An estimator's fitted state, as JSON beside named arrays. Nothing is pickled."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -12,20 +12,29 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def export(estimator: Estimator, arrays: Arrays) -> dict[str, Any]:
-    """Describe the fitted attributes as JSON, adding their arrays to `arrays`."""
+    """Describe the fitted attributes as JSON, adding their arrays to `arrays`.
+
+    Raises TypeError if the estimator holds anything that `restore` would not bring back.
+    """
 
     def encode(value: object) -> object:
-        if isinstance(value, np.ndarray):
+        if type(value) is np.ndarray and not value.dtype.hasobject:
             arrays[name := str(len(arrays))] = value
             return {"array": name}
         if isinstance(value, tuple):
             return {"tuple": [encode(item) for item in value]}
-        if isinstance(value, dict):
+        if isinstance(value, dict) and all(isinstance(key, str) for key in value):
             return {"dict": {key: encode(item) for key, item in value.items()}}
         if isinstance(value, list):
             return [encode(item) for item in value]
-        return value.item() if isinstance(value, np.generic) else value
+        if isinstance(value, np.generic | str | int | float | None):
+            return value.item() if isinstance(value, np.generic) else value
+        raise TypeError(f"{type(value).__name__} is neither an array nor JSON")
 
+    fresh = vars(type(estimator)(**estimator.get_params(deep=False)))
+    for name, value in vars(estimator).items():
+        if not _is_fitted(name) and (name not in fresh or repr(fresh[name]) != repr(value)):
+            raise TypeError(f"{name} was learned, but does not end in an underscore")
     return {name: encode(value) for name, value in vars(estimator).items() if _is_fitted(name)}
 
 

@@ -7,7 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .api.datasets import load_dataset as load_dataset
+    from .api.sweeps import run as run
     from .core.classifiers import *  # noqa: F403
+    from .core.data import Faces as Faces
     from .core.errors import InputError as InputError
     from .core.errors import SweepError as SweepError
     from .core.model import Model as Model
@@ -15,6 +18,9 @@ if TYPE_CHECKING:
     from .core.projections import *  # noqa: F403
 
 _HOMES = {
+    "run": ".api.sweeps",
+    "load_dataset": ".api.datasets",
+    "Faces": ".core.data",
     "InputError": ".core.errors",
     "SweepError": ".core.errors",
     "Model": ".core.model",
@@ -23,11 +29,18 @@ _HOMES = {
 }
 
 
+def _estimators() -> dict[str, str]:
+    families = (".core.projections", ".core.classifiers")
+    return {name: home for home in families for name in import_module(home, __name__).__all__}
+
+
+def __dir__() -> list[str]:
+    return sorted(name for name in _HOMES | _estimators() if not name.startswith("_"))
+
+
 def __getattr__(name: str) -> object:
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name], __name__), name)
-    if name[:1].isupper():
-        for family in (".core.projections", ".core.classifiers"):
-            if name in (module := import_module(family, __name__)).__all__:
-                return getattr(module, name)
+    if name == "__all__":
+        return __dir__()
+    if home := _HOMES.get(name) or (name[:1].isupper() and _estimators().get(name)):
+        return getattr(import_module(home, __name__), name)
     raise AttributeError(f"module 'sweep' has no attribute {name!r}")

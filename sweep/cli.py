@@ -54,6 +54,7 @@ def _parse(argv: list[str]) -> Namespace:
     parser.add_argument("--resolve", action="store_true")  # Hydra's flag; --cfg always resolves
     parser.add_argument("-cd", "--config-dir")
     parser.add_argument("--code")
+    parser.add_argument("--trust", default="")
     arguments = parser.parse_intermixed_args(argv, Namespace(argv=argv, command="run"))
     if arguments.help:
         arguments.command = "catalogue"

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from .core.candidate import Params
-from .core.model import Model
+from .core.errors import Unsavable
+from .core.model import save_model
 from .core.outcomes import Failure
 from .futures import abandon, together
 from .keys import code_key, key
@@ -51,13 +52,15 @@ class Evaluation:
             for index in range(len(plan.outer))
         ]
         try:
-            *folds, model = await together([*work, self._with_winner(0, self.model)])
+            *folds, (chosen, (model, reason)) = await together(
+                [*work, self._with_winner(0, self.model)]
+            )
         except Failure as failure:
             abandon(self.rankings)
             self._advance(self._steps_left)
             status: Any = "skipped" if failure.unsuitable else "failed"
             return Result(plan.cell, status, failure.reason, trials=list(final))
-        return Result(plan.cell, "ok", "", [fold for _, fold in folds], final, *model)
+        return Result(plan.cell, "ok", reason, [fold for _, fold in folds], final, chosen, model)
 
     async def _with_winner(
         self, study: int, use: Callable[[Params], Awaitable[Any]]
@@ -80,17 +83,22 @@ class Evaluation:
         self._advance()
         return outcome
 
-    async def model(self, params: Params) -> str:
-        """Fit on all images unless that is saved already. Returns a path within the workspace."""
+    async def model(self, params: Params) -> tuple[str, str]:
+        """Fit on all images unless that is saved already.
+
+        Returns a path within the workspace, or else why there is none.
+        """
         cell, faces, candidate = self.plan.cell, self.plan.faces, self.plan.defaults.update(params)
-        code = [code_key(step.kind) for step in candidate.steps.values()]
+        code = [code_key(step) for step in candidate.steps.values()]
         name = key(faces.digest, faces.people, asdict(faces.preprocessing), candidate, code)
         path = f"models/{cell.dataset}-{cell.projection}-{cell.classifier}-{name[:12]}"
         if not (self._home / path).exists():
-            steps = await self._scorer.fit(Part.whole(faces), candidate)
+            fitted = await self._scorer.fit(Part.whole(faces), candidate)
+            if isinstance(fitted, Unsavable):
+                return "", f"no model was saved: {fitted}"
             with atomic(self._home / path) as scratch:
-                Model(faces.preprocessing, *steps, faces.people, faces.generated).save(scratch)
-        return path
+                save_model(scratch, faces, fitted)
+        return path, ""
 
     def _advance(self, steps: int = 1) -> None:
         self._steps_left -= steps

@@ -1,16 +1,15 @@
 """Hashes that name stored things by all that decides them."""
 
-import sys
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
-from inspect import getfile
-from modulefinder import ModuleFinder
 from pathlib import Path
 
 import msgspec
 
 from . import core
+from .core.candidate import Step
+from .own_code import is_installed, sources
 
 _encode = msgspec.json.Encoder(order="sorted").encode
 
@@ -20,31 +19,31 @@ def key(*parts: object) -> str:
     return sha256(_encode(parts)).hexdigest()[:32]
 
 
+def code_key(step: Step) -> str:
+    """A hash of the code behind an estimator: its own, sweep's, and the libraries'."""
+    return _code_key(step.target, step.kind)
+
+
 @cache
-def code_key(kind: type) -> str:
-    """A hash of the code behind an estimator: its own, the scoring's, and the libraries'."""
-    files = sorted(Path(core.__file__).parent.glob("*.py"))
-    for base in kind.__mro__:
-        package = base.__module__.partition(".")[0]
-        if package == __package__:
-            files += sorted(Path(getfile(base)).parent.glob("*.py"))
-        elif package not in sys.stdlib_module_names and package != "sklearn":
-            files += _own_files(base.__module__)
-    sources = [file.read_bytes() for file in dict.fromkeys(files)]
-    return key(sources, list(map(version, libraries(kind))))
+def _code_key(target: str, kind: type) -> str:
+    root = Path(core.__file__).parent
+    folders = (root, root / "projections", root / "classifiers")
+    files = [file for folder in folders for file in sorted(folder.glob("*.py"))]
+    files += [file for file, place in sources(target).items() if is_installed(place)]
+    contents = [file.read_bytes() for file in files]
+    return key(contents, list(own_digests(target).values()), list(map(version, libraries(kind))))
+
+
+@cache
+def own_digests(target: str) -> dict[str, str]:
+    """A hash of each file behind a target that the user may be editing, as first seen."""
+    return {
+        str(file): sha256(file.read_bytes()).hexdigest()
+        for file, place in sources(target).items()
+        if not is_installed(place)
+    }
 
 
 def libraries(kind: type) -> list[str]:
     """Those whose versions decide an estimator's results."""
     return ["numpy", "scipy", "scikit-learn", *["torch"] * getattr(kind, "uses_gpu", False)]
-
-
-def _own_files(module: str) -> list[Path]:
-    """A user's package, or module with those beside it that it imports, however deeply."""
-    top = sys.modules[module.partition(".")[0]]
-    place = Path(next(iter(top.__path__)) if hasattr(top, "__path__") else getfile(top))
-    if place.parent.name in ("site-packages", "dist-packages"):
-        return sorted(place.rglob("*.py")) or [place]
-    finder = ModuleFinder([str(place.parent)], excludes=["sweep"])
-    finder.import_hook(module)
-    return sorted(Path(file) for m in finder.modules.values() if (file := vars(m)["__file__"]))

@@ -1,6 +1,7 @@
 """From configured cells to planned ones: methods checked, data loaded, splits made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from hashlib import sha256
@@ -13,9 +14,11 @@ import numpy as np
 
 from .config.cells import CellConfig
 from .config.space import Space
-from .core.candidate import Candidate, Params, Step, locate
+from .core.candidate import Candidate, Params, locate
 from .core.data import DatasetMissing, Faces
 from .core.errors import InputError
+from .core.foreign import step_for
+from .core.outcomes import Failure
 from .core.protocols import Split, inner_splits
 from .keys import code_key, key
 from .tracking import records
@@ -146,34 +149,43 @@ def _candidate(config: CellConfig) -> Candidate:
     """The cell's configured values, once they and its whole search space are within limits."""
     steps = {}
     for group in ("projection", "classifier"):
-        params = config.group(group)
-        if params.get("random_state", 0) is None:
-            params["random_state"] = config.params["seed"]
-        steps[group] = Step(config.targets[group], params)
+        with _making(config, group):
+            target, seed = config.targets[group], config.params["seed"]
+            steps[group] = step_for(group, target, config.group(group), seed)
     defaults = Candidate(**steps)
     extremes = [{name: value} for name, d in config.space.items() for value in d.extremes]
     for values in [{}, *extremes]:
         for group, step in defaults.update(values).steps.items():
-            try:
+            with _making(config, group):
                 step.build().check_params()
-            except InputError as error:
-                raise InputError(f"{group}.{error}") from error
-            except (ImportError, AttributeError, TypeError) as error:
-                raise InputError(f"cannot make {group}={config.options[group]}: {error}") from error
     return defaults
 
 
-def _call(config: CellConfig, group: str, *arguments: object) -> Any:
-    step = Step(config.targets[group], config.group(group))
+@contextmanager
+def _making(config: CellConfig, group: str) -> Iterator[None]:
+    """Importing and building run the user's code, so any error is bad input."""
     try:
-        signature(locate(step.target)).bind(*arguments, **step.params)
-    except (ImportError, AttributeError, TypeError) as error:
-        raise InputError(f"cannot make {group}={config.options[group]}: {error}") from error
-    return step.kind(*arguments, **step.params)
+        yield
+    except InputError as error:
+        raise InputError(f"{group}.{error}") from error
+    except Exception as error:
+        reason = Failure.of(error).reason
+        if isinstance(error, ModuleNotFoundError) and config.targets[group].startswith(
+            f"{error.name}"
+        ):
+            reason += "; put its file in the --config-dir folder"
+        raise InputError(f"cannot make {group}={config.options[group]}: {reason}") from error
+
+
+def _call(config: CellConfig, group: str, *arguments: object) -> Any:
+    with _making(config, group):
+        function = locate(config.targets[group])
+        signature(function).bind(*arguments, **config.group(group))
+    return function(*arguments, **config.group(group))
 
 
 def _load(config: CellConfig) -> tuple[Faces, records.Dataset]:
-    faces: Faces = _call(config, "dataset")
+    faces: Faces = _call(config, "dataset", *config.held)
     name = config.options["dataset"]
     return faces, records.Dataset(
         key=key(name, faces.digest, faces.people, faces.names, asdict(faces.preprocessing)),
@@ -216,7 +228,7 @@ def _plan(
         splits,
         [[part.key for part in parts] for parts in inner],
         defaults,
-        [code_key(step.kind) for step in defaults.steps.values()],
+        [code_key(step) for step in defaults.steps.values()],
         list(config.space.items()),
         seed,
         _tuning_rules() if config.space else None,

@@ -68,11 +68,12 @@ class Runner:
         return [result.result() for result in recorded]
 
     async def _compute(self, cell: Evaluation, stored: Result | None) -> Result:
-        if stored and stored.status == "skipped":
+        if stored and not stored.model:  # it was skipped, or cannot be saved
             return replace(stored, cell=cell.plan.cell)
         if stored:
             try:
-                return replace(stored, cell=cell.plan.cell, model=await cell.model(stored.chosen))
+                model, reason = await cell.model(stored.chosen)
+                return replace(stored, cell=cell.plan.cell, model=model, reason=reason)
             except Failure as failure:  # its model was deleted, and cannot be fitted again
                 return Result(cell.plan.cell, "failed", failure.reason)
         result = await cell.result()

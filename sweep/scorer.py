@@ -12,10 +12,9 @@ from cachetools import LRUCache
 
 from .core import scoring
 from .core.candidate import Candidate
-from .core.classifiers import Classifier
-from .core.model import fit_steps
+from .core.errors import Unsavable
+from .core.model import Fitted, fit_steps
 from .core.outcomes import Failure, Score
-from .core.projections import Projection
 from .keys import code_key, key
 from .plan import Part
 from .store import Store
@@ -74,7 +73,7 @@ class Scorer:
         basis = _basis_key(part, candidate)
         size = await self._kept(basis, part, candidate) if by_axes else candidate.projection
         shared = not timed and scoring.can_share(candidate, part.split)
-        features = key(basis, size, code_key(candidate.classifier.kind), shared)
+        features = key(basis, size, code_key(candidate.classifier), shared)
         name = key(features, candidate.classifier)
         if not self._known(name) and (stored := self._store.get(name, Score)):
             return stored
@@ -90,11 +89,11 @@ class Scorer:
         score: Score = await self._outcome(name)
         return score
 
-    async def fit(self, part: Part, candidate: Candidate) -> tuple[Projection, Classifier]:
+    async def fit(self, part: Part, candidate: Candidate) -> Fitted | Unsavable:
         name = key("fit", part.key, candidate)
         self._request(name, candidate, name, fit_steps, part)
-        steps: tuple[Projection, Classifier] = await self._outcome(name)
-        return steps
+        fitted: Fitted | Unsavable = await self._outcome(name)
+        return fitted
 
     def close(self) -> None:
         """Stop waiting for tasks that no cell needs any more."""
@@ -188,4 +187,4 @@ class Scorer:
 
 
 def _basis_key(part: Part, candidate: Candidate) -> str:
-    return key(part.key, candidate.basis, code_key(candidate.projection.kind))
+    return key(part.key, candidate.basis, code_key(candidate.projection))

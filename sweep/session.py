@@ -39,6 +39,14 @@ class Outcome:
     results: list[Result]
     problems: dict[str, str]  # why MLflow or Optuna missed records, by its name
 
+    @property
+    def complaints(self) -> list[str]:
+        return [
+            f"{service} is missing records: {problem}\n"
+            "The results are stored, and the same command fills them in once that is mended."
+            for service, problem in self.problems.items()
+        ]
+
 
 def run_sweep(job: Job, command: str, console: Console) -> Outcome:
     settings = job.settings

@@ -1,7 +1,7 @@
 """What a sweep prints when it ends: a ranked table for each dataset and protocol."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 from rich.console import Console, ConsoleOptions, RenderResult
@@ -13,6 +13,7 @@ from .tracking.records import Manifest, Result
 from .tracking.report import labels
 
 if TYPE_CHECKING:
+    from .session import Outcome
     from .tracking.comparison import Entry, Ranking
 
 MOST_ROWS = 40
@@ -21,9 +22,9 @@ TOP = "="
 FLAT_WARNING = "* chosen on the test folds (tune=flat), so optimistic"
 
 
-def make_console() -> Console:
+def make_console(file: Any = None) -> Console:
     """Users' text is never read as markup, and piped lines are never folded."""
-    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console = Console(file=file, markup=False, emoji=False, highlight=False, soft_wrap=True)
     if not console.is_terminal:
         console.width = 10_000
     return console
@@ -52,6 +53,11 @@ def plain_table(*columns: str) -> Table:
     return table
 
 
+def print_outcome(console: Console, outcome: "Outcome") -> None:
+    print_results(console, outcome.results, outcome.manifest)
+    console.print(f"\nReport and tables: {outcome.out / 'report.html'}")
+
+
 def print_results(console: Console, results: Sequence[Result], manifest: Manifest) -> None:
     from .tracking.comparison import rank
     from .tracking.report.paper import Replication
@@ -69,7 +75,7 @@ def print_results(console: Console, results: Sequence[Result], manifest: Manifes
             console.print(table.caption, soft_wrap=False)
             names = [f"{'>' * (i >= table.words)}{name}" for i, name in enumerate(table.columns)]
             _print_table(console, names, table.rows)
-    if others := [result for result in results if result.status != "ok"]:
+    if others := [result for result in results if result.reason or result.status != "ok"]:
         console.print()
         for result in others:
             style = "red" if result.status == "failed" else "dim"

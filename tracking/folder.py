@@ -31,13 +31,17 @@ class Header(msgspec.Struct):
 class Folder:
     path: Path
 
+    def exists(self) -> bool:
+        """Whether a sweep has been begun here."""
+        return self._record("sweep").exists()
+
     def begin(self, manifest: Manifest, faces: "dict[str, Faces]") -> None:
         """Record what is planned, and pictures of each dataset, by its key."""
         from ..core.data import contact_sheet
         from .report.thumbnails import save_thumbnails
 
         there = [self.path / name for name in OURS if (self.path / name).exists()]
-        if there and not self._record("sweep").exists():
+        if there and not self.exists():
             raise InputError(
                 f"the sweep would overwrite {there[0]}, which it did not write; "
                 "give out= another folder"
@@ -95,7 +99,7 @@ class Folder:
 
     def _manifest(self) -> Manifest:
         path = self._record("sweep")
-        if not path.exists():
+        if not self.exists():
             raise InputError(f"{self.path} holds no sweep; give the folder that a sweep printed")
         if (found := _decode(path, Header).format) != FORMAT:
             remedy = "upgrade sweep" if found > FORMAT else "run its command again"

@@ -22,4 +22,4 @@ class Served:
 
 
 def _load_pyfunc(path: str) -> Served:
-    return Served(load_model(path, os.environ.get("SWEEP_CODE")))
+    return Served(load_model(path, os.environ.get("SWEEP_CODE"), os.environ.get("SWEEP_TRUST", "")))

@@ -54,6 +54,7 @@ class Runs:
                 self.client.log_batch(run_id, tags=[RunTag(k, v) for k, v in tags.items()])
                 if result.status == "ok":
                     self._log(run, _metrics(result), result.chosen)
+                if result.model:
                     self._log_model(run_id, Path(result.model))
                 if contact_sheet:
                     self.client.log_artifact(run_id, str(contact_sheet), "images")

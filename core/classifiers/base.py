@@ -28,6 +28,10 @@ class Classifier(ClassifierMixin, Estimator):
         check_is_fitted(self)
         return self._scores(as_stack(X, self.input_shape_, vectors=True))
 
+    def rank_scores(self, X: Floats, scores: Floats) -> Floats | None:
+        """What orders the classes for images with these `class_scores`, if anything does."""
+        return scores
+
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         best = self.class_scores(X).argmax(axis=1)
         return np.asarray(self.classes_[best])

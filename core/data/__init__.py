@@ -9,7 +9,7 @@ from .faces import Faces
 from .files import image_files
 from .generated import demo
 from .named import ar, feret, yale, yaleb
-from .own import custom, from_arrays
+from .own import as_loaded, custom, from_arrays
 from .preprocessing import Preprocessing
 from .published import DatasetMissing
 from .sheet import contact_sheet
@@ -19,6 +19,7 @@ __all__ = [
     "Faces",
     "Preprocessing",
     "ar",
+    "as_loaded",
     "contact_sheet",
     "custom",
     "demo",

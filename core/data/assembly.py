@@ -13,7 +13,7 @@ from ..arrays import Ints
 from ..errors import InputError
 from .cache import Arrays, cached
 from .cropping import Finding
-from .decoding import Pixels
+from .decoding import Pixels, quiet_pillow
 from .duplicates import near_duplicates, settle_copies
 from .faces import Faces
 from .phrases import noted, some
@@ -24,6 +24,7 @@ from .survey import commonest_size, resolve
 _WORTH_THREADS = 250_000  # pixels an image
 
 
+@quiet_pillow()
 def assemble(found: Found, options: Options, cache: bool = True) -> Faces:
     samples = in_order(found.samples)
     _check_people(samples)

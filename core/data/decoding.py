@@ -25,11 +25,15 @@ _READABLE = "pgm|ppm|pbm|pnm|jpg|jpeg|jpe|jfif|png|gif|bmp|tif|tiff|webp"
 _UNREADABLE = "heic|heif|avif|jxl|jp2|psd|raw|dng|cr2|cr3|nef|arw|orf|raf|rw2"
 _SUFFIX = re.compile(rf"\.({_READABLE}|{_UNREADABLE})(\.bz2)?$", re.IGNORECASE)
 
-# Pillow warns of flawed metadata, which is not used, and of large images, which are refused.
-warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-
 _LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R 601, as Pillow's
+
+
+@contextmanager
+def quiet_pillow() -> Iterator[None]:
+    """It warns of flawed metadata, which is not used, and of large images, which are refused."""
+    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
+        yield
 
 
 @contextmanager

@@ -52,13 +52,13 @@ def custom(
 def from_arrays(
     images: Iterable[Any],
     labels: Iterable[object],
+    groups: Iterable[object] | None = None,
     *,
     size: SizeOption = "auto",
     standardize: bool = True,
     crop: bool | None = False,
     duplicates: str = "drop",
     no_face: str = "refuse",
-    groups: Iterable[object] | None = None,
 ) -> Faces:
     """Arrays, Pillow images or paths, with a label each. Arrays are named `images[i]`."""
     options = Options(size, standardize, crop, duplicates, no_face)
@@ -76,6 +76,11 @@ def from_arrays(
             pixels = source if isinstance(source, Image.Image) else as_pixels(source, name)
             samples.append(Sample(name, person, pixels, group))
     return assemble(Found(samples, []), options, cache=False)
+
+
+def as_loaded(faces: Faces) -> Faces:
+    """What a loader returned to the user."""
+    return faces
 
 
 def read(path: Path, pattern: str | None, layout: Layout) -> Found:

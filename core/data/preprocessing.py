@@ -67,6 +67,7 @@ class Preprocessing:
             image, finding = decoding.resized(pixels, self.size), Finding.NOT_SOUGHT
         return _standardized(image) if self.standardize else image, finding
 
+    @decoding.quiet_pillow()
     def _stack(self, sources: Iterable[tuple[Source, str]]) -> Pixels:
         images = []
         for source, name in sources:

@@ -1,6 +1,7 @@
 """The projection interface: decompose once, then keep as many axes as the parameters ask."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import ClassVar, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Floats, Ints, as_stack, encode
+from ..errors import InputError
 from ..estimator import Estimator
 from ..limits import Limit, number, whole
 
@@ -28,13 +30,13 @@ def axes_below(energy: float, spectrum: Floats) -> int:
 class Projection(TransformerMixin, Estimator):
     """Maps images (n, height, width) to features with one trailing dimension per basis.
 
-    A subclass learns its bases in `_decompose`, which must not read the `sizing` parameters, and
-    applies `axes_` in `_project`, where fewer axes must give a leading slice of the features.
-    A sweep relies on both to decompose once per split for every value of those parameters.
+    A subclass learns its bases in `_decompose`, which cannot read the `sizing` parameters, and
+    applies `axes_` in `_project`. A sweep thus decomposes once per split for every value of those
+    parameters. Where fewer axes give a leading slice of the features, it shares more.
     """
 
     sizing: ClassVar[tuple[str, ...]] = ("energy", "components")
-    supervised: ClassVar[bool] = False
+    supervised: ClassVar[bool] = False  # whether `fit` refuses to go without labels
     limits: ClassVar[Mapping[str, Limit]] = {
         "energy": number("above 0 and at most 1", lambda v: 0 < v <= 1),
         "components": whole(1).or_none(),
@@ -51,8 +53,13 @@ class Projection(TransformerMixin, Estimator):
         """Learn every axis."""
         self.check_params()
         images = as_stack(X)
-        codes = encode(y, len(images))[1] if self.supervised else np.zeros(len(images), int)
-        bases = self._decompose(images, codes)
+        if self.supervised:
+            codes = encode(y, len(images))[1]
+        else:
+            labels = np.zeros(len(images)) if np.shape(y) != (len(images),) else np.asarray(y)
+            codes = np.unique(labels, return_inverse=True)[1]
+        with self._without_sizing():
+            bases = self._decompose(images, codes)
         self.image_shape_ = images.shape[1:]
         self.spectra_ = [spectrum for spectrum, _ in bases]
         self.axes_ = [axes for _, axes in bases]
@@ -60,6 +67,8 @@ class Projection(TransformerMixin, Estimator):
 
     def kept(self, spectra: Sequence[Floats]) -> tuple[int, ...]:
         """How many axes of each basis the parameters keep. `components` overrides `energy`."""
+        if not self.sizing:
+            return tuple(map(len, spectra))
         if self.components is not None:
             return tuple(min(self.components, len(spectrum)) for spectrum in spectra)
         return tuple(axes_below(self.energy, spectrum) for spectrum in spectra)
@@ -74,6 +83,21 @@ class Projection(TransformerMixin, Estimator):
         check_is_fitted(self)
         return self._project(as_stack(X, self.image_shape_))
 
+    @contextmanager
+    def _without_sizing(self) -> Iterator[None]:
+        hidden = {name: vars(self).pop(name) for name in self.sizing if name in vars(self)}
+        try:
+            yield
+        except AttributeError as error:
+            if error.obj is self and error.name in hidden:
+                raise InputError(
+                    f"_decompose must not read {error.name}: return every axis, and sweep keeps "
+                    "as many as are asked for"
+                ) from error
+            raise
+        finally:
+            vars(self).update(hidden)
+
     def _decompose(self, X: Floats, codes: Ints) -> list[Basis]:
         raise NotImplementedError
 
@@ -84,11 +108,10 @@ class Projection(TransformerMixin, Estimator):
 class Identity(Projection):
     """The pixels themselves."""
 
+    sizing = ()
+
     def __init__(self) -> None:
         pass
-
-    def kept(self, spectra: Sequence[Floats]) -> tuple[int, ...]:
-        return ()
 
     def _decompose(self, X: Floats, codes: Ints) -> list[Basis]:
         return []

@@ -22,14 +22,16 @@ Which face recognition method wins on your images?
   python -m sweep list                      every option, with its parameters
   python -m sweep report [FOLDER]           build a sweep's report again, by default the latest's
   python -m sweep ui                        MLflow's UI and Optuna's dashboard
-  python -m sweep predict MODEL IMAGE...    name the person in each image, or folder of images
+  python -m sweep predict MODEL IMAGE...    name the person in each image, or folder of images.
+                                            MODEL may be a sweep's folder, for its best model
 
 Flags
   -m, --multirun     sweep and tune. A value that you give is held fixed, interval(a,b) is a
                      range to search, and glob(*) is every option
   --cfg job          print the configuration, and run nothing
-  --config-dir DIR   find more options in DIR
+  --config-dir DIR   find your own methods, and more options, in DIR
   --code DIR         for predict: where the module of your own method is
+  --trust NAMES      for predict: other libraries' classes that the model may hold, with commas
 """
 
 
@@ -75,10 +77,15 @@ def print_options(console: Console, composer: Composer) -> None:
 def _details(group: str, node: Config) -> list[str]:
     values = [f"{k}={_as_typed(v)}" for k, v in node.items() if k not in RESERVED]
     spaces = [
-        f"{name} {Dimension.parse(f'{group}.{name}', declared)}"
+        _space(name, Dimension.parse(f"{group}.{name}", declared))
         for name, declared in (node.get("search") or {}).items()
     ]
     return [line for line in (" ".join(values), spaces and f"tunes {'; '.join(spaces)}") if line]
+
+
+def _space(name: str, dimension: Dimension) -> str:
+    terms = [f"{key.partition('.')[2]}={_as_typed(v)}" for key, v in dimension.when.items()]
+    return f"{name} {dimension}" + f" when {' and '.join(terms)}" * bool(terms)
 
 
 def _as_typed(value: object) -> str:

@@ -7,7 +7,9 @@ import numpy as np
 from ..core.data import image_files
 from ..core.errors import InputError
 from ..core.model import load_model
+from ..core.paths import typed_path
 from ..messages import complain
+from ..tracking.folder import Folder
 from . import BAD_INPUT, DONE
 
 BATCH = 256
@@ -16,10 +18,12 @@ BATCH = 256
 def main(arguments: Namespace) -> int:
     if len(arguments.words) < 2:
         raise InputError(
-            "predict takes a model, from the `model` column of results.csv, and image files or "
+            "predict takes a model, or a sweep's folder for its best one, and image files or "
             "folders: python -m sweep predict MODEL IMAGE..."
         )
-    model = load_model(arguments.words[0], arguments.code)
+    place = typed_path(arguments.words[0])
+    saved = _best_model(Folder(place)) if Folder(place).exists() else place
+    model = load_model(saved, arguments.code or arguments.config_dir, arguments.trust)
     paths = [file for word in arguments.words[1:] for file in image_files(word)]
     if model.generated:
         complain("note: this model was trained on generated faces")
@@ -37,3 +41,16 @@ def main(arguments: Namespace) -> int:
             for (path, _), person in zip(images, people, strict=True):
                 print(f"{path}\t{person}", flush=True)
     return status
+
+
+def _best_model(folder: Folder) -> str:
+    from ..tracking.comparison import rank
+
+    rankings = rank(*folder.read())
+    if len(rankings) != 1 or not rankings[0].best.result.model:
+        raise InputError(
+            f"the sweep in {folder.path} has no single best model; give one from the `model` "
+            "column of its results.csv"
+        )
+    complain(f"note: using the model of {rankings[0].best.label}")
+    return rankings[0].best.result.model

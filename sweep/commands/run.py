@@ -15,29 +15,25 @@ def main(arguments: Namespace) -> int:
         print(render(job), end="")
         return DONE
 
-    from ..session import prepare, run_sweep
-    from ..terminal import make_console, print_results
+    from ..session import run_sweep
+    from ..terminal import make_console, print_outcome
 
     console = make_console()
     if job.settings.dry_run:
-        from .workload import workload
+        from .workload import print_workload
 
-        console.print(workload(prepare(job, console)[0], job.settings.home))
+        print_workload(console, job)
         return DONE
 
     outcome = run_sweep(job, typed(arguments.argv), console)
-    print_results(console, outcome.results, outcome.manifest)
-    console.print(f"\nReport and tables: {outcome.out / 'report.html'}")
+    print_outcome(console, outcome)
     if arguments.multirun or job.paper:
         places = [w for w in arguments.words if w.startswith(("home=", "mlflow.", "optuna."))]
         console.print(f"Next: {typed(['ui', *places])}")
     else:
         tuning = [word for word in arguments.argv if word != "tune=none"]
         console.print(f"Next, to tune: {typed([*tuning, '-m'])}")
-    for service, problem in outcome.problems.items():
-        complain(
-            f"error: {service} is missing records: {problem}\n"
-            "The results are stored, and the same command fills them in once that is mended."
-        )
+    for complaint in outcome.complaints:
+        complain(f"error: {complaint}")
     failed = outcome.problems or any(result.status == "failed" for result in outcome.results)
     return FAILED if failed else DONE

@@ -5,17 +5,20 @@ from contextlib import closing
 from math import prod
 from pathlib import Path
 
-from rich.table import Table
+from rich.console import Console
 
+from ..config.job import Job
 from ..plan import MOST_STOPS, Plan
+from ..session import prepare
 from ..store import Store
 from ..terminal import plain_table
 from ..tracking.records import Result
 
 
-def workload(plans: Sequence[Plan], home: Path) -> Table:
+def print_workload(console: Console, job: Job) -> None:
+    plans, _ = prepare(job, console)
     table = plain_table("cell", ">studies", ">trials", ">fits, at most", ">epochs, at most")
-    stored = _stored(plans, home)
+    stored = _stored(plans, job.settings.home)
     totals = [0, 0, 0, 0]
     for plan in plans:
         if plan in stored:
@@ -28,7 +31,7 @@ def workload(plans: Sequence[Plan], home: Path) -> Table:
         table.add_row(plan.cell.name, *(f"{count:,}" for count in counts))
         totals = [total + count for total, count in zip(totals, counts, strict=True)]
     table.add_row("in all", *(f"{total:,}" for total in totals), style="bold")
-    return table
+    console.print(table)
 
 
 def most_fits(plan: Plan) -> int:

@@ -1,15 +1,19 @@
 """From a command's overrides to the configuration of each of its cells."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from inspect import signature
 from itertools import product, zip_longest
 from math import prod
 from typing import Any
 
+from ..core.candidate import locate
 from ..core.errors import InputError
 from ..core.limits import whole
 from ..core.paths import typed_path
+from ..own_code import make_importable
 from .composer import (
     GROUPS,
     MOST_CELLS,
@@ -22,7 +26,7 @@ from .composer import (
     resolve,
 )
 from .settings import LIMITS, Settings
-from .space import Dimension, Space
+from .space import Dimension, Scalar, Space
 
 RESERVED = ("_target_", "search", "about")
 TUNABLE = ("projection.", "classifier.")
@@ -35,6 +39,9 @@ class CellConfig:
     params: Config  # every value, under a name such as `classifier.C` or `seed`
     space: Space
     variant: Config  # the values that a comma list gave this cell
+    held: tuple[Any, ...] = field(
+        default=(), repr=False
+    )  # data in memory, for the dataset's target
 
     def group(self, name: str) -> Config:
         prefix = f"{name}."
@@ -115,9 +122,29 @@ def _compose(
         config, chosen = composer.compose(wanted)
         for group, option in chosen.items():
             nodes[group][option] = node = config.pop(group, None) or {}
-            if group != "tune" and "_target_" not in node:
-                raise InputError(f"{group}/{option}.yaml needs a _target_")
+            if group != "tune":
+                _check_shape(f"{group}/{option}.yaml", node)
+                make_importable(node["_target_"], composer.folder)
+                node |= _searched_defaults(node)
     return config, nodes
+
+
+def _check_shape(file: str, node: object) -> None:
+    if not isinstance(node, dict) or not isinstance(node.get("_target_"), str):
+        raise InputError(f"{file} needs a line such as `_target_: module.Class`")
+    for key in ("search", "about"):
+        if not isinstance(node.get(key) or {}, dict):
+            raise InputError(f"under {key} in {file}, write indented `name: value` lines")
+
+
+def _searched_defaults(node: Config) -> Config:
+    """The constructor's own values for parameters that a file searches but does not give."""
+    missing = [name for name in node.get("search") or {} if name not in node and "." not in name]
+    with suppress(Exception):  # planning says what is wrong with a target
+        declared = signature(locate(node["_target_"])).parameters if missing else {}
+        values = {name: declared[name].default for name in missing if name in declared}
+        return {name: value for name, value in values.items() if isinstance(value, Scalar)}
+    return {}
 
 
 def _check_keys(given: Given, nodes: dict[str, dict[str, Config]]) -> None:

@@ -1,9 +1,11 @@
 """Hydra: its override grammar, and the composition of the groups in conf/."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from importlib.resources import files
+from os import PathLike
 from typing import Any, cast
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -51,10 +53,10 @@ Given = dict[str, Assignment]
 
 
 class Composer:
-    def __init__(self, config_dir: str | None = None) -> None:
+    def __init__(self, config_dir: str | PathLike[str] | None = None) -> None:
         search_path = create_config_search_path(str(files("sweep.conf")))
-        if config_dir is not None:
-            folder = typed_path(config_dir).resolve()
+        self.folder = None if config_dir is None else typed_path(config_dir).resolve()
+        if folder := self.folder:
             if not folder.is_dir():
                 raise InputError(f"--config-dir {config_dir} is not a folder")
             search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))
@@ -65,17 +67,18 @@ class Composer:
         return self._loader.get_group_options(group)
 
     def read(self, group: str, option: str) -> Config:
-        """One option's own file."""
-        loaded = self._loader.repository.load_config(f"{group}/{option}.yaml")
+        """One option's keys."""
+        with _reading():
+            loaded = self._loader.repository.load_config(f"{group}/{option}.yaml")
+        if loaded and loaded.defaults_list and group in GROUPS:
+            return cast(Config, self.compose({group: option})[0][group])
         return cast(Config, OmegaConf.to_container(loaded.config)) if loaded else {}
 
     def compose(self, choices: Mapping[str, str]) -> tuple[Config, dict[str, str]]:
         """The configuration for these options, and the option that each group then has."""
         overrides = [f"{group}='{option}'" for group, option in choices.items()]
-        try:
+        with _reading():
             composed = self._loader.load_configuration("config", overrides, RunMode.RUN)
-        except (HydraException, OmegaConfBaseException, YAMLError) as error:
-            raise InputError(f"cannot read the configuration: {error}") from error
         chosen = {group: str(composed.hydra.runtime.choices[group]) for group in GROUPS}
         config = cast(Config, OmegaConf.to_container(composed))
         del config["hydra"]
@@ -124,6 +127,14 @@ class Composer:
         if not values:
             raise InputError(f"{override.input_line} has no values")
         return values
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError, ValueError, OSError) as error:
+        raise InputError(f"cannot read the configuration: {error}") from error
 
 
 def resolve(config: Config) -> Config:

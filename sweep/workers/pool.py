@@ -3,12 +3,9 @@
 import asyncio
 import os
 import pickle
-import subprocess
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from itertools import count
-from multiprocessing import Pipe
 from typing import Any
 
 from ..config.settings import Settings
@@ -16,8 +13,9 @@ from ..core.candidate import Candidate
 from ..core.errors import InputError
 from ..core.outcomes import MachineFailure
 from ..core.sharing import Fold
-from ..keys import libraries
+from ..keys import libraries, own_digests
 from ..plan import Part
+from ..processes import spawn
 from .shipping import code_of
 from .task import release
 from .wire import Broken, Connect, Done, Lost, Nodes, Put, Resources, Submit
@@ -77,9 +75,11 @@ class Pool(ExitStack):
         if faces.digest not in self._sent:
             self._sent.add(faces.digest)
             self._send(Put(faces.digest, (faces.images, faces.labels)))
-        request = pickle.dumps((work, part.split, part.key, candidates))
-        kinds = {step.kind for candidate in candidates for step in candidate.steps.values()}
-        versions = {name: release(name) for kind in kinds for name in libraries(kind)}
+        kinds = {step.target: step.kind for c in candidates for step in c.steps.values()}
+        versions = {name: release(name) for kind in kinds.values() for name in libraries(kind)}
+        # A cluster's workers have a copy of the user's files. Ours read the files themselves.
+        files = [] if self._address else [f for t in kinds for f in own_digests(t).items()]
+        request = pickle.dumps((work, part.split, part.key, candidates, files))
         for _ in range(NODE_LOSSES):
             share = gpu_share(self._nodes) if gpu else 0
             reply = await self._ask(
@@ -99,17 +99,7 @@ class Pool(ExitStack):
 
     def _launch(self) -> None:
         self._patience = _patience()
-        self._relay, far = Pipe()
-        with far:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}.relay", str(far.fileno())],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-                pass_fds=[far.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+        self._relay, process = spawn(f"{__package__}.relay")
         self._loop = asyncio.get_running_loop()
         self.callback(process.wait)
         self.callback(self._hang_up)

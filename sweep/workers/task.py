@@ -4,7 +4,9 @@ import pickle
 import socket
 from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from typing import Any
 
 
@@ -21,23 +23,25 @@ def task(versions: dict[str, str], data: Any, request: bytes) -> bytes:
                 f"{wanted}; install the same version on both"
             )
     try:
-        from ray import cloudpickle
-
-        from ..core.outcomes import Failure
+        from ..core.candidate import locate
+        from ..core.outcomes import Failure, MachineFailure
         from ..core.sharing import Fold
 
-        work, split, key, candidates = pickle.loads(request)
+        work, split, key, candidates, files = pickle.loads(request)
         for step in (step for candidate in candidates for step in candidate.steps.values()):
-            _ = step.kind
+            locate(step.target)
         _use_one_thread()
     except ImportError as error:
         raise UnfitNode(
             f"node {socket.gethostname()} lacks a library ({error}); install it there"
         ) from None
+    for file, digest in files:
+        if _imported_digest(file) != digest:  # its scores would be stored under the old code's name
+            changed = MachineFailure(f"{file} changed as the sweep began; run the command again")
+            return pickle.dumps([changed] * len(candidates))
     images, labels = data
     try:
-        outcomes = work(Fold(images, labels, split, key), candidates)
-        return bytes(cloudpickle.dumps(outcomes))  # type: ignore[no-untyped-call]
+        return pickle.dumps(work(Fold(images, labels, split, key), candidates))
     except Exception as error:
         if type(error).__name__ == "OutOfMemoryError":  # torch's, on a GPU that others share
             raise MemoryError from None
@@ -50,6 +54,11 @@ def release(library: str) -> str:
     with suppress(PackageNotFoundError):
         return version(library).partition("+")[0]
     return "missing"
+
+
+@cache
+def _imported_digest(file: str) -> str:
+    return sha256(Path(file).read_bytes()).hexdigest() if Path(file).exists() else ""
 
 
 @cache

@@ -15,6 +15,7 @@ import pandas as pd
 import psutil
 import pytest
 from optuna.storages.journal import JournalFileBackend
+from PIL import Image
 
 from sweep.tracking.settings import ENVIRONMENT, sqlite_uri
 
@@ -148,3 +149,14 @@ def demo_faces(**changes):
 
     keys = Composer().read("dataset", "demo")
     return data.demo(**{k: v for k, v in keys.items() if k not in ("_target_", "about")} | changes)
+
+
+def save_photos(folder):
+    """A folder of JPEG files for each of four people. Returns the files, Ada's first."""
+    faces = demo_faces(people=4, images=5, standardize=False)
+    files = []
+    for number, (image, label) in enumerate(zip(faces.images, faces.labels, strict=True)):
+        files.append(folder / ["Ada", "Bob", "Eve", "José"][label] / f"{number}.jpg")
+        files[-1].parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray((image.clip(0, 1) * 255).astype("uint8")).save(files[-1])
+    return files

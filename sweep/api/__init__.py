@@ -1,0 +1,1 @@
+"""What Python programs call: `sweep.run` and `sweep.load_dataset`."""

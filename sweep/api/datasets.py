@@ -1,0 +1,43 @@
+"""Loading a dataset as a sweep would."""
+
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from ..config.cells import RESERVED
+from ..config.composer import Composer, require
+from ..core.candidate import locate
+from ..core.errors import InputError
+from ..core.paths import typed_path
+
+if TYPE_CHECKING:
+    from ..core.data import Faces
+
+
+def load_dataset(source: str | PathLike[str] = "demo", **keys: Any) -> "Faces":
+    """A named set such as "orl", or your own images at a path.
+
+    `keys` are those under `dataset` on the command line, as in `size=(60, 60)`.
+    """
+    composer = Composer()
+    if "path" in keys:
+        require(name := str(source), composer.options("dataset"), f"there is no dataset {name!r}")
+    elif not (name := named(composer, source) or ""):
+        name, keys = "custom", keys | {"path": source}
+    node = composer.read("dataset", name)
+    defaults = {key: value for key, value in node.items() if key not in RESERVED}
+    for key in keys:
+        require(key, list(defaults), f"the dataset {name} has no key {key!r}")
+    faces: Faces = locate(node["_target_"])(**defaults | keys)
+    return faces
+
+
+def named(composer: Composer, source: str | PathLike[str]) -> str | None:
+    """The dataset option that `source` names, or None if it is a path."""
+    if not isinstance(source, str) or source not in set(composer.options("dataset")) - {"custom"}:
+        return None
+    if typed_path(source).exists():
+        raise InputError(
+            f"{source!r} is a named dataset and also a path here; write './{source}' for the path, "
+            "or call from another folder"
+        )
+    return source

@@ -1,0 +1,128 @@
+"""The process behind `sweep.run`: `python -m sweep.api.driver SOCKET`."""
+
+import signal
+import sqlite3
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from multiprocessing.connection import Connection
+from os import PathLike
+
+from ..config.cells import CellConfig
+from ..config.composer import Composer
+from ..config.job import Job, read_job
+from ..core.errors import InputError, SweepError
+from ..core.paths import typed_path
+from ..messages import redact, typed
+from ..session import run_sweep
+from ..terminal import make_console, print_outcome
+from .datasets import named
+from .sweeps import Reply, Request
+
+PREPROCESSING = ("size", "standardize", "crop", "duplicates", "no_face")
+
+
+@dataclass
+class Printed:
+    """A file whose text goes to the caller."""
+
+    caller: Connection
+    encoding = "utf-8"
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self.caller.send(text)
+
+    def flush(self) -> None:
+        pass
+
+
+def answer(request: Request, printed: Printed) -> Reply:
+    job, command = _job(request)
+    console = make_console(printed)
+    outcome = None if job.settings.dry_run else run_sweep(job, command, console)
+
+    from ..commands.workload import print_workload
+    from ..tracking.comparison import rank
+    from ..tracking.tables import RESULTS, result_rows
+
+    if outcome is None:
+        print_workload(console, job)
+        return Reply(RESULTS, [], "", [])
+    print_outcome(console, outcome)
+    rows = result_rows(outcome.results, rank(outcome.manifest, outcome.results))
+    return Reply(RESULTS, rows, str(outcome.out), list(map(redact, outcome.complaints)))
+
+
+def _job(request: Request) -> tuple[Job, str]:
+    """The job, and the command that its report shows."""
+    composer, data, words = Composer(request.config_dir), request.data, request.words
+    in_memory = not isinstance(data, str | PathLike | None)
+    if not in_memory and (request.labels is not None or request.groups is not None):
+        raise InputError("labels and groups go with a list or an array of images")
+    if data is not None and {"dataset", "dataset.path"} & composer.parse(words).keys():
+        raise InputError("give the data once: as the first argument, or in overrides")
+    if in_memory:
+        job = read_job(composer, ["dataset=custom", *words], multirun=True)
+        cells = [_in_memory(cell, request) for cell in job.cells]
+        return replace(job, cells=cells), redact(f"sweep.run(images, labels, overrides={words})")
+    if data is not None and (name := named(composer, data)):
+        words = [f"dataset={name}", *words]
+    elif data is not None:
+        words = ["dataset=custom", f"dataset.path={typed_path(data).absolute()}", *words]
+    flags = ["--config-dir", str(composer.folder)] if composer.folder else []
+    return read_job(composer, words, multirun=True), typed([*words, *flags, "-m"])
+
+
+def _in_memory(cell: CellConfig, request: Request) -> CellConfig:
+    """The cell, on the caller's images in place of a path's."""
+    from ..core.data import Faces
+
+    if isinstance(request.data, Faces):
+        loader, keys, held = "as_loaded", (), (request.data,)
+        if request.labels is not None or request.groups is not None:
+            raise InputError("a loaded dataset has its labels and groups already")
+    elif request.labels is None:
+        raise InputError("images need labels, one for each")
+    else:
+        loader, keys = "from_arrays", PREPROCESSING
+        held = (request.data, request.labels, request.groups)
+    unused = {f"dataset.{name}" for name in cell.group("dataset") if name not in keys}
+    if refused := unused & {word.partition("=")[0].lstrip("+") for word in request.words}:
+        raise InputError(f"{min(refused)} does not apply to data that is loaded already")
+    return replace(
+        cell,
+        options=cell.options | {"dataset": "arrays"},
+        targets=cell.targets | {"dataset": f"sweep.core.data.{loader}"},
+        params={key: value for key, value in cell.params.items() if key not in unused},
+        held=held,
+    )
+
+
+def main(caller: Connection) -> None:
+    def stop_with_the_caller() -> None:
+        with suppress(EOFError, OSError):
+            caller.recv()
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    reply: Reply | SweepError
+    try:
+        request = caller.recv()
+        threading.Thread(target=stop_with_the_caller, daemon=True).start()
+        reply = answer(request, Printed(caller))
+    except InputError as error:
+        reply = InputError(redact(str(error)))
+    except (OSError, sqlite3.Error) as error:
+        reply = SweepError(redact(f"{error}. Finished work is kept."))
+    except Exception:
+        reply = SweepError(redact(traceback.format_exc()))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    caller.send(reply)
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt, OSError):
+        main(Connection(int(sys.argv[1])))
