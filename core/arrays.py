@@ -16,6 +16,7 @@ Gram = Callable[[Ints | slice, Ints | slice], Floats]
 ALL = slice(None)
 
 CHUNK = 2**24  # numbers in a temporary array: 128 MB of float64
+SMALL_CHUNK = 2**17  # for many light passes over an array: it stays in the processor's cache
 
 
 def as_stack(X: ArrayLike, shape: tuple[int, ...] | None = None, vectors: bool = False) -> Floats:
@@ -23,7 +24,11 @@ def as_stack(X: ArrayLike, shape: tuple[int, ...] | None = None, vectors: bool =
 
     `shape` is what one item must look like, once an estimator is fitted.
     """
-    stack = np.asarray(X, dtype=np.float64)
+    return finite(shaped(X, shape, vectors))
+
+
+def shaped(X: ArrayLike, shape: tuple[int, ...] | None, vectors: bool = False) -> NDArray[Any]:
+    stack = np.asarray(X)
     if shape is not None and stack.shape[1:] != shape:
         raise InputError(
             f"expected an array of shape (n, {', '.join(map(str, shape))}), as in training; "
@@ -31,6 +36,11 @@ def as_stack(X: ArrayLike, shape: tuple[int, ...] | None = None, vectors: bool =
         )
     if stack.ndim not in ((2, 3) if vectors else (3,)) or not stack.size:
         raise InputError(f"expected images of shape (n, height, width); got {stack.shape}")
+    return stack
+
+
+def finite(X: ArrayLike) -> Floats:
+    stack = np.asarray(X, dtype=np.float64)
     if not np.isfinite(stack).all():
         raise InputError("the images contain NaN or infinity")
     return stack
@@ -52,10 +62,19 @@ def flat(X: Floats) -> Floats:
     return X.reshape(len(X), -1)
 
 
-def chunks(n: int, width: int) -> Iterator[slice]:
+def chunks(n: int, width: int, small: bool = False) -> Iterator[slice]:
     """Slices of range(n) such that `width` numbers per item make a temporary of bounded size."""
-    step = max(1, CHUNK // max(1, width))
+    step = max(1, (SMALL_CHUNK if small else CHUNK) // max(1, width))
     return (slice(start, min(start + step, n)) for start in range(0, n, step))
+
+
+def keep_freed_memory() -> None:
+    """Once it has seen a block this large freed, glibc keeps freed memory for reuse.
+
+    Otherwise each step hands its temporaries back to the system, and the next one faults them in
+    page by page.
+    """
+    np.empty(31 * 2**20, np.uint8)
 
 
 def squared_norms(vectors: Floats) -> Floats:
@@ -63,5 +82,12 @@ def squared_norms(vectors: Floats) -> Floats:
 
 
 def squared_distances(products: Floats, row_norms: Floats, column_norms: Floats) -> Floats:
-    distances = row_norms[:, None] + column_norms - 2 * products
+    distances = row_norms[:, None] + column_norms
+    distances -= 2 * products
     return np.maximum(distances, 0, out=distances)
+
+
+def distance_blocks(products: Floats, row_norms: Floats, column_norms: Floats) -> Iterator[Floats]:
+    """`squared_distances`, a few rows at a time."""
+    for rows in chunks(len(products), len(column_norms), small=True):
+        yield squared_distances(products[rows], row_norms[rows], column_norms)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from .arrays import ALL, Floats, Gram, Ints, chunks, flat, squared_distances, squared_norms
+from .arrays import ALL, Floats, Gram, Ints, chunks, distance_blocks, flat, squared_norms
 
 
 def crisp(codes: Ints) -> csr_array:
@@ -29,9 +29,11 @@ def fuzzy_from_products(gram: Gram, norms: Floats, codes: Ints, k: int | None) -
     k = min(k or max(1, int(np.median(np.bincount(codes))) - 1), n - 1)
     neighbours = []
     for part in chunks(n, n):
-        distances = squared_distances(gram(part, ALL), norms[part], norms)
-        np.fill_diagonal(distances[:, part], np.inf)
-        neighbours.append(nearest(distances, k))
+        done = part.start
+        for distances in distance_blocks(gram(part, ALL), norms[part], norms):
+            np.fill_diagonal(distances[:, done:], np.inf)
+            neighbours.append(nearest(distances, k))
+            done += len(distances)
     return 0.51 * crisp(codes) + 0.49 * _shares(codes[np.concatenate(neighbours)], codes.max() + 1)
 
 

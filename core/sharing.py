@@ -101,8 +101,11 @@ class Fold:
 
         The two are transformed apart, since a user's projection may look across its input.
         """
-        sides = (projection.transform(self.images[s]) for s in (self.split.train, self.split.test))
-        return np.ascontiguousarray(np.concatenate([np.moveaxis(side, -1, 1) for side in sides]))
+        sides = (self.images[side] for side in (self.split.train, self.split.test))
+        train, test = (np.moveaxis(projection.transform(side), -1, 1) for side in sides)
+        return np.concatenate(
+            [train, test], out=np.empty((len(train) + len(test), *test.shape[1:]))
+        )
 
     def _multiply(self, features: Floats) -> Products:
         train, test = np.split(flat(features), [len(self.split.train)])

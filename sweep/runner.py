@@ -47,6 +47,8 @@ class Runner:
 
     async def _run(self, plans: Sequence[Plan]) -> list[Result]:
         stored = {plan: self.store.get(plan.cell.key, Result) for plan in plans}
+        if not all(stored.values()):
+            self.tracker.open()
         self.progress.begin(sum(plan.steps for plan in plans if not stored[plan]))
         async with asyncio.TaskGroup() as tasks:
             scorer = Scorer(self.store, self.pool, tasks)

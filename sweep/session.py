@@ -73,7 +73,6 @@ def run_sweep(job: Job, command: str, console: Console) -> Outcome:
             folder = Folder(settings.out or settings.home / "sweeps" / _folder_name(manifest))
             folder.begin(manifest, {plan.dataset.key: plan.faces for plan in plans})
             folder.remember(settings.home)
-            tracker.open()
             try:
                 with (
                     Pool(settings, [plan.defaults for plan in plans]) as pool,

@@ -17,15 +17,16 @@ from filelock import FileLock
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
 
 from .claims import Claims
-from .database import open_experiment
+from .database import CELL, checkpoint, open_experiment
 from .records import Cell, Result, Trial
 
-CELL, TRIAL, PARENT = "sweep.cell", "sweep.trial", "mlflow.parentRunId"
+TRIAL, PARENT = "sweep.trial", "mlflow.parentRunId"
 TRIAL_STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
 
 
 class Runs:
     def __init__(self, home: Path, uri: str | None, experiment: str) -> None:
+        self._home = home
         self.lock = FileLock(home / "mlflow.lock")
         self.claims = Claims(home / "running" / _digest([uri, experiment]))
         with self.lock:
@@ -68,6 +69,7 @@ class Runs:
         with self.lock:
             self.claims.release()
             self._close_orphans()
+            checkpoint(self._home)
 
     def _close_orphans(self) -> None:
         for key in self.claims.orphans():

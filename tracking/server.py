@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from .database import DATABASE
 from .settings import ENVIRONMENT, sqlite_uri
 
 
@@ -18,7 +19,7 @@ def serve(home: Path, uri: str | None, host: str, port: int) -> Iterator[str]:
     """Yields the address, once it answers."""
     command = [sys.executable, "-P", "-m", "mlflow", "server", "--workers", "1"]
     environment = {
-        "MLFLOW_BACKEND_STORE_URI": uri or sqlite_uri(home / "mlflow.db"),  # `ps` shows arguments
+        "MLFLOW_BACKEND_STORE_URI": uri or sqlite_uri(home / DATABASE),  # `ps` shows arguments
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_ENABLE_AI_GATEWAY": "false",
     }

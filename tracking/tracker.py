@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from .database import finished_run
 from .records import Cell, Result, Trial
 from .settings import ENVIRONMENT, PATIENCE
 
@@ -59,6 +60,12 @@ class Tracker:
         self._call("add_trials", cell, trials)
 
     def finish(self, result: Result, contact_sheet: Path | None) -> Future[str]:
+        """Complete a cell's run. Gives its id, at once if all is logged already."""
+        home, uri, experiment = self._where
+        if not (uri or self._calls) and (run_id := finished_run(home, experiment, result.cell.key)):
+            known: Future[str] = Future()
+            known.set_result(run_id)
+            return known
         return self._call("finish", result, contact_sheet)
 
     def _call(self, method: str, *arguments: object) -> Future[Any]:

@@ -1,12 +1,12 @@
 """Nearest-neighbour classifiers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..arrays import Floats, Gram, chunks, squared_distances, squared_norms
+from ..arrays import ALL, Floats, Gram, chunks, distance_blocks, squared_distances, squared_norms
 from ..errors import Unsuitable
 from ..limits import Limit, one_of, whole
 from ..memberships import fuzzy_from_products, nearest
@@ -34,7 +34,7 @@ class KNN(ProductClassifier):
         return self.metric == "frobenius"
 
     def product_scores(self, products: Floats, norms: Floats) -> Floats:
-        return self._vote(squared_distances(products, norms, self.norms_))
+        return self._vote(distance_blocks(products, norms, self.norms_))
 
     def _learn(self, gram: Gram) -> None:
         _check_enough(self.k, len(self.codes_))
@@ -44,15 +44,20 @@ class KNN(ProductClassifier):
             return super()._scores(X)
         gallery = self.gallery_.reshape(-1, *self.input_shape_)
         parts = chunks(len(X), len(gallery))
-        return np.concatenate([self._vote(column_distances(X[part], gallery)) for part in parts])
+        return self._vote(column_distances(X[part], gallery) for part in parts)
 
-    def _vote(self, distances: Floats) -> Floats:
+    def _vote(self, blocks: Iterable[Floats]) -> Floats:
         """Votes, less up to half a vote for how far each class's nearest image is."""
         order = np.argsort(self.codes_, kind="stable")
         starts = np.searchsorted(self.codes_[order], np.arange(len(self.classes_)))
-        closest = np.minimum.reduceat(distances[:, order], starts, axis=1)
+        by_class = ALL if (np.diff(self.codes_) >= 0).all() else order
+        found = [
+            (np.minimum.reduceat(block[:, by_class], starts, axis=1), nearest(block, self.k))
+            for block in blocks
+        ]
+        closest, neighbours = map(np.concatenate, zip(*found, strict=True))
         scores: Floats = -0.5 * closest / closest.max(axis=1, keepdims=True).clip(min=1e-300)
-        voters = self.codes_[nearest(distances, self.k)]
+        voters = self.codes_[neighbours]
         np.add.at(scores, (np.arange(len(scores))[:, None], voters), 1)
         return scores
 
@@ -71,14 +76,17 @@ class FuzzyKNN(ProductClassifier):
         self.membership_k = membership_k
 
     def product_scores(self, products: Floats, norms: Floats) -> Floats:
-        distances = squared_distances(products, norms, self.norms_)
-        voters = nearest(distances, self.k)
+        found = [
+            (columns := nearest(block, self.k), np.take_along_axis(block, columns, axis=1))
+            for block in distance_blocks(products, norms, self.norms_)
+        ]
+        voters, distances = map(np.concatenate, zip(*found, strict=True))
         # A copy of a training image is at distance zero, give or take rounding.
         least = 1e-14 * self.norms_.max() or 1.0
-        weights = least / np.take_along_axis(distances, voters, axis=1).clip(min=least)
+        weights = least / distances.clip(min=least)
         weights /= weights.sum(axis=1, keepdims=True)
         rows = np.arange(0, voters.size + 1, self.k)
-        ballots = csr_array((weights.ravel(), voters.ravel(), rows), shape=distances.shape)
+        ballots = csr_array((weights.ravel(), voters.ravel(), rows), shape=products.shape)
         memberships = csr_array(self.memberships_, shape=(len(self.codes_), len(self.classes_)))
         return np.asarray((ballots @ memberships).toarray())
 

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.optim.adam import adam
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, keep_freed_memory
 from ..errors import TrainingFailed
 from .network_model import (
     Head,
@@ -23,9 +23,7 @@ from .network_model import (
 FLUSH_EVERY = 128
 NEGLIGIBLE = 1e-30
 
-# Once it has seen a block this large freed, glibc keeps freed memory for reuse. Otherwise each step
-# hands its temporaries back to the system, and the next one faults them in page by page.
-torch.empty(31 * 2**20, dtype=torch.uint8)
+keep_freed_memory()
 
 
 class Training:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..arrays import Floats, Ints, as_stack, encode
+from ..arrays import Floats, Ints, as_stack, chunks, encode, finite, shaped
 from ..errors import InputError
 from ..estimator import Estimator
 from ..limits import Limit, number, whole
@@ -37,6 +37,7 @@ class Projection(TransformerMixin, Estimator):
 
     sizing: ClassVar[tuple[str, ...]] = ("energy", "components")
     supervised: ClassVar[bool] = False  # whether `fit` refuses to go without labels
+    light: ClassVar[bool] = False  # whether `_project` costs little more than reading the images
     limits: ClassVar[Mapping[str, Limit]] = {
         "energy": number("above 0 and at most 1", lambda v: 0 < v <= 1),
         "components": whole(1).or_none(),
@@ -81,7 +82,9 @@ class Projection(TransformerMixin, Estimator):
 
     def transform(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        return self._project(as_stack(X, self.image_shape_))
+        images = shaped(X, self.image_shape_)
+        parts = chunks(len(images), images[0].size, small=self.light)
+        return np.concatenate([self._project(finite(images[part])) for part in parts])
 
     @contextmanager
     def _without_sizing(self) -> Iterator[None]:

@@ -14,6 +14,8 @@ from .scatter import class_means, class_scatters, scatter
 class MatrixProjection(Projection):
     """B = A X for one basis X, and B = P' A X for two: (n, h, w) -> (n, h or e, d)."""
 
+    light = True
+
     def _project(self, X: Floats) -> Floats:
         *left, right = self.axes_
         features = (X.reshape(-1, X.shape[2]) @ right).reshape(len(X), X.shape[1], -1)

@@ -30,7 +30,7 @@ def task(versions: dict[str, str], data: Any, request: bytes) -> bytes:
         work, split, key, candidates, files = pickle.loads(request)
         for step in (step for candidate in candidates for step in candidate.steps.values()):
             locate(step.target)
-        _use_one_thread()
+        _prepare_process()
     except ImportError as error:
         raise UnfitNode(
             f"node {socket.gethostname()} lacks a library ({error}); install it there"
@@ -62,8 +62,10 @@ def _imported_digest(file: str) -> str:
 
 
 @cache
-def _use_one_thread() -> None:
-    """Sums, and so predictions, would otherwise depend on the size of the machine."""
+def _prepare_process() -> None:
     from threadpoolctl import threadpool_limits
 
-    threadpool_limits(1)
+    from ..core.arrays import keep_freed_memory
+
+    threadpool_limits(1)  # sums, and so predictions, would depend on the size of the machine
+    keep_freed_memory()
