@@ -28,7 +28,7 @@ import psutil
 
 from sweep.config.composer import Composer
 from sweep.config.job import read_job
-from sweep.plan import plan
+from sweep.planning import plan
 from sweep.tracking.settings import ENVIRONMENT
 
 HERE = Path(__file__).resolve().parent

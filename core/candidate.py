@@ -23,6 +23,10 @@ class Step:
         """The class of what `build` returns."""
         return locate(self.target)
 
+    @property
+    def built_in(self) -> bool:
+        return self.target.startswith("sweep.")
+
     def build(self) -> Any:
         return self.kind(**self.params)
 

@@ -23,6 +23,12 @@ class Estimator(BaseEstimator):
         tags.input_tags.three_d_array = True
         return tags
 
+    @classmethod
+    def keeps(cls, *methods: str) -> bool:
+        """Whether no class of the user's has replaced any of these."""
+        authors = {getattr(cls, name).__module__.partition(".")[0] for name in methods}
+        return authors <= {"sweep", "sklearn"}
+
     def check_params(self) -> None:
         for name, value in self.get_params(deep=False).items():
             if name in self.limits:

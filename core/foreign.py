@@ -24,12 +24,14 @@ from .projections.base import Basis, Projection
 class Adapter(Estimator):
     """Fits a copy of `estimator` on one flat row per image, as scikit-learn does.
 
-    It is given matrices instead if its tags ask for them, or if it raises on rows and is not
-    `stock`. That order is the safe one: code for matrices fails on rows at its first use of a third
-    axis, whereas code for rows often runs on matrices, and means something else.
+    It is given matrices instead if its tags ask for them. So is one that is not `stock`, if on rows
+    it raises or lets one image's result depend on another. That order is the safe one: code for
+    matrices nearly always does one of those on rows, whereas code for rows often runs on matrices,
+    and means something else.
     """
 
     action: ClassVar[str]
+    fitted_: Any
 
     def __init__(self, estimator: Any = None, seed: int = 0, stock: bool = False) -> None:
         self.estimator = estimator
@@ -46,30 +48,33 @@ class Adapter(Estimator):
     def _learn(self, X: Floats, codes: Ints) -> None:
         tagged = isinstance(self.estimator, BaseEstimator)
         rows = not (tagged and get_tags(self.estimator).input_tags.three_d_array)
-        try:
+        if self.stock or not rows or X.ndim == 2:
             self._attempt(X, codes, rows)
-        except MemoryError:
-            raise
-        except Exception as first:
-            if self.stock or not rows or X.ndim == 2:
-                raise
+            return
+        mixing, reasons = [], []
+        for rows in (True, False):
             try:
-                self._attempt(X, codes, rows=False)
+                self._attempt(X, codes, rows)
+                first, again = (self._apply(X[[0, other]])[0].astype(float) for other in (1, -1))
+                if np.allclose(first, again, 0, 1e-3 * abs(first).max()):
+                    return
+                mixing.append((rows, self.fitted_))
             except MemoryError:
                 raise
-            except Exception as second:
-                on_rows, on_matrices = Failure.of(first).reason, Failure.of(second).reason
-                if on_rows == on_matrices:
-                    raise
-                raise TrainingFailed(
-                    f"given a flat row per image, {on_rows}; given matrices, {on_matrices}"
-                ) from second
+            except Exception as error:
+                reasons.append(Failure.of(error).reason)
+        if not mixing:
+            both = "given a flat row per image, {}; given matrices, {}".format(*reasons)
+            raise TrainingFailed(reasons[0] if reasons[0] == reasons[1] else both)
+        self.rows_, self.fitted_ = mixing[0]
 
     def _attempt(self, X: Floats, codes: Ints, rows: bool) -> None:
+        had_torch = "torch" in sys.modules
         _seed_everything(self.seed)
         self.rows_, self.fitted_ = rows, deepcopy(self.estimator)
         self.fitted_.fit(self._given(X), codes.copy())
-        self._apply(X[:2])
+        if "torch" in sys.modules and not had_torch:  # it came too late to be seeded
+            self._attempt(X, codes, rows)
 
     def _given(self, X: Floats) -> Floats:
         """A copy, since the estimator may write in it."""
@@ -126,25 +131,28 @@ class AdaptedClassifier(Adapter, Classifier):
 
 
 # For each group: its base class, the methods that a sweep goes round, and its adapter.
-GROUPS: dict[str, tuple[type, tuple[str, ...], type[Adapter]]] = {
+GROUPS: dict[str, tuple[type[Estimator], tuple[str, ...], type[Adapter]]] = {
     "projection": (Projection, ("fit", "fit_transform"), AdaptedProjection),
     "classifier": (Classifier, ("fit", "predict", "class_scores"), AdaptedClassifier),
 }
 
 
 @dataclass(frozen=True)
-class AdaptedStep(Step):
-    group: str
+class OwnStep(Step):
+    """A step of the user's. It may draw from a global generator, so the seed is part of it."""
+
     seed: int
+    adapted_as: str | None  # the group whose adapter it needs, if any
 
     @property
     def kind(self) -> Any:
-        return GROUPS[self.group][2]
+        return GROUPS[self.adapted_as][2] if self.adapted_as else locate(self.target)
 
     def build(self) -> Any:
+        make = locate(self.target)
         _seed_everything(self.seed)
-        stock = self.target.startswith("sklearn.")
-        return self.kind(locate(self.target)(**self.params), self.seed, stock)
+        estimator, stock = make(**self.params), self.target.startswith("sklearn.")
+        return self.kind(estimator, self.seed, stock) if self.adapted_as else estimator
 
 
 def step_for(group: str, target: str, params: Params, seed: int) -> Step:
@@ -156,15 +164,13 @@ def step_for(group: str, target: str, params: Params, seed: int) -> Step:
     declared = signature(origin).parameters.get("random_state")
     if params.get("random_state", declared.default if declared else 0) is None:
         params = params | {"random_state": seed}
-    if isinstance(origin, type) and issubclass(origin, base):
-        authors = {getattr(origin, name).__module__.partition(".")[0] for name in bypassed}
-        if authors <= {"sweep", "sklearn"}:
-            return Step(target, params)
-    return AdaptedStep(target, params, group, seed)
+    if not (isinstance(origin, type) and issubclass(origin, base) and origin.keeps(*bypassed)):
+        return OwnStep(target, params, seed, group)
+    plain = Step(target, params)
+    return plain if plain.built_in else OwnStep(target, params, seed, None)
 
 
 def _seed_everything(seed: int) -> None:
-    """For estimators that draw from a global generator."""
     random.seed(seed)
     np.random.seed(seed)
     if torch := sys.modules.get("torch"):

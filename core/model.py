@@ -19,7 +19,7 @@ from .errors import InputError, Unsavable
 from .estimator import Estimator
 from .paths import typed_path
 from .sharing import Fold
-from .trust import Trust, freeze
+from .trust import Trust, forget_own_modules, freeze
 
 FORMAT = 1
 
@@ -86,6 +86,7 @@ def load_model(
     A model of your own class loads only if `code` names the folder that holds its module, and one
     that holds another library's classes or functions only if `trust` has their full names.
     """
+    forget_own_modules()
     trusted = Trust(code, trust.split(",") if isinstance(trust, str) else trust)
     folder = typed_path(folder)
     folder = next(folder.glob("data/*/model.json"), folder / "model.json").parent  # MLflow's layout
@@ -131,7 +132,7 @@ def _describe(estimator: Estimator, arrays: state.Arrays) -> dict[str, Any]:
         json.dumps(plain)
         arrays |= own
         return named | plain
-    arrays[name := str(len(arrays))] = np.frombuffer(freeze(vars(estimator)), np.uint8)
+    arrays[name := str(len(arrays))] = np.frombuffer(freeze(estimator.__dict__), np.uint8)
     return named | {"skops": name}
 
 
@@ -143,7 +144,7 @@ def _rebuild(saved: dict[str, Any], arrays: Any, trust: Trust) -> Any:
         raise ValueError(f"no method is called {name}")
     if "skops" in saved:
         estimator = kind.__new__(kind)
-        vars(estimator).update(trust.thaw(arrays[saved["skops"]].tobytes()))
+        estimator.__dict__.update(trust.thaw(arrays[saved["skops"]].tobytes()))
     else:
         estimator = kind(**saved["params"])
         state.restore(estimator, saved["state"], arrays)

@@ -31,7 +31,7 @@ class Failure(SweepError):
         return self.reason
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def of(cls, error: BaseException) -> "Failure":
         if isinstance(error, MemoryError):
             return MachineFailure(f"it ran out of memory: {error}".strip(": "))
         kind = "" if isinstance(error, SweepError) else f"{type(error).__name__}: "
@@ -42,7 +42,7 @@ class MachineFailure(Failure):
     """The machine gave out. That says nothing of the candidate, so the whole cell fails."""
 
 
-def _own_line(error: Exception) -> str:
+def _own_line(error: BaseException) -> str:
     """The last line of the user's own code that an error passed through, if there is one."""
     for frame, line in reversed(list(walk_tb(error.__traceback__))):
         file = Path(frame.f_code.co_filename)

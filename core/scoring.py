@@ -30,6 +30,7 @@ def can_share(candidate: Candidate, split: Split) -> bool:
     return (
         isinstance(classifier, ProductClassifier)
         and classifier.needs_only_products
+        and classifier.keeps("_prepare", "_fit", "_scores")
         and len(split.train) + len(split.test) <= MOST_IMAGES
     )
 
@@ -65,6 +66,9 @@ def score_alone(fold: Fold, candidates: Sequence[Candidate]) -> list[Score | Fai
         import_module(module)
 
     start = perf_counter()
+    features = projection.transform(fold.images[train])  # first, in case a projection remembers
+    train_seconds += perf_counter() - start
+    start = perf_counter()
     probes = projection.transform(fold.images[test])
     project_seconds = perf_counter() - start
 
@@ -72,7 +76,6 @@ def score_alone(fold: Fold, candidates: Sequence[Candidate]) -> list[Score | Fai
     ascending = sorted(set(stops))
 
     def training() -> Iterator[TrainingFailed | None]:
-        features = projection.transform(fold.images[train])
         if first.stage:
             yield from classifier.fit_stages(features, fold.labels[train], ascending)
         else:

@@ -6,7 +6,7 @@ fixed order, however much of them was there already.
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass
 from math import prod
 from pickle import PickleBuffer, PicklingError
@@ -47,25 +47,22 @@ class Fold:
     def decomposed(self, candidate: Candidate) -> tuple[Projection, float]:
         """The candidate's projection with all its axes, and the seconds that learning them took."""
 
-        def learn() -> tuple[Projection, float]:
-            images, labels = self.images[self.split.train], self.labels[self.split.train]
-            start = perf_counter()
-            return candidate.projection.build().decompose(images, labels), perf_counter() - start
-
-        return self._cached(candidate, "axes", learn)
+        return self._cached(candidate, "axes", lambda: self._learn(candidate))
 
     def projection(self, candidate: Candidate) -> Projection:
         """The candidate's projection, as `fit` on the training images would leave it."""
-        projection = copy(self.decomposed(candidate)[0])
-        sized = candidate.projection.build()
-        vars(projection).update((k, v) for k, v in vars(sized).items() if k in sized.sizing)
+        projection, sized = self._whole(candidate), candidate.projection.build()
+        for name in sized.sizing:
+            if hasattr(sized, name):
+                setattr(projection, name, getattr(sized, name))
         return projection.truncate()
 
     def products(self, candidate: Candidate) -> tuple[Products, tuple[int, ...]]:
         """The inner products of the candidate's features, and the features' shape."""
-        whole = self.decomposed(candidate)[0]
-        kept = candidate.projection.build().kept(whole.spectra_)
-        features = self._cached(candidate, "features", lambda: self._features(whole))
+        kept = candidate.projection.build().kept(self.decomposed(candidate)[0].spectra_)
+        features = self._cached(
+            candidate, "features", lambda: self._features(self._whole(candidate))
+        )
         if not self._slices(candidate, features, kept):
             features = self._features(self.projection(candidate))
             return self._multiply(features), features.shape[:0:-1]
@@ -84,9 +81,23 @@ class Fold:
 
         return total(features.shape[1]), features.shape[:0:-1]
 
+    def _learn(self, candidate: Candidate) -> tuple[Projection, float]:
+        images, labels = self.images[self.split.train], self.labels[self.split.train]
+        start = perf_counter()
+        return candidate.projection.build().decompose(images, labels), perf_counter() - start
+
+    def _whole(self, candidate: Candidate) -> Projection:
+        """A copy, so that nothing which a user's projection keeps of test images is cached."""
+        try:
+            return (copy if candidate.projection.built_in else deepcopy)(
+                self.decomposed(candidate)[0]
+            )
+        except TypeError:  # it holds something that cannot be copied
+            return self._learn(candidate)[0]
+
     def _slices(self, candidate: Candidate, features: Floats, kept: tuple[int, ...]) -> bool:
         """Whether the candidate's features lead those on every axis, as sweep's own do."""
-        if not kept or candidate.projection.target.startswith("sweep."):
+        if not kept or candidate.projection.built_in:
             return True
         if len(kept) >= features.ndim:
             return False

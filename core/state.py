@@ -21,11 +21,11 @@ def export(estimator: Estimator, arrays: Arrays) -> dict[str, Any]:
         if type(value) is np.ndarray and not value.dtype.hasobject:
             arrays[name := str(len(arrays))] = value
             return {"array": name}
-        if isinstance(value, tuple):
+        if type(value) is tuple:
             return {"tuple": [encode(item) for item in value]}
-        if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        if type(value) is dict and all(isinstance(key, str) for key in value):
             return {"dict": {key: encode(item) for key, item in value.items()}}
-        if isinstance(value, list):
+        if type(value) is list:
             return [encode(item) for item in value]
         if isinstance(value, np.generic | str | int | float | None):
             return value.item() if isinstance(value, np.generic) else value

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass
-from importlib import import_module
+from importlib import import_module, invalidate_caches
 from importlib.machinery import PathFinder
 from pathlib import Path
 from pkgutil import resolve_name
@@ -12,6 +12,7 @@ from typing import Any
 
 from .errors import InputError, Unsavable
 from .estimator import Estimator
+from .outcomes import Failure
 from .paths import typed_path
 
 _NOT_METHODS = {"_testing", "callback", "conftest", "datasets", "externals", "tests"}  # in sklearn
@@ -19,6 +20,8 @@ _NAME_THE_FOLDER = (
     "name the folder that holds it, with --code for predict, code= for load_model, or SWEEP_CODE "
     "for MLflow"
 )
+_HARMLESS = ("numpy.mean", "scipy.sparse._csr.csr_matrix", "scipy.sparse._csc.csc_matrix")
+_imported: set[str] = set()  # the users' modules that were imported for a model
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,19 @@ class Trust:
     def own_module(self, name: str) -> ModuleType:
         if not (folder := self._folder_with(name)):
             raise InputError(f"this model needs your module {name}; {_NAME_THE_FOLDER}")
+        before = set(sys.modules)
         sys.path.insert(0, folder)
         try:
-            return import_module(name)
+            module = import_module(name)
+        except Exception as error:
+            raise InputError(f"cannot import {name}: {Failure.of(error).reason}") from error
         finally:
             sys.path.remove(folder)
+            sys.path += [folder] * (folder not in sys.path)  # for what it imports later
+            _imported.update(n for n in set(sys.modules) - before if _is_in(folder, sys.modules[n]))
+        if not _is_in(folder, module):
+            raise InputError(f"another module {name} is imported already, from {module.__file__}")
+        return module
 
     def thaw(self, frozen: bytes) -> Any:
         """What `freeze` was given."""
@@ -54,7 +65,7 @@ class Trust:
         """What a module merely imports is not its own, or a file could name `yours.os.system`."""
         module, _, attribute = name.rpartition(".")
         top, *inner = module.split(".")
-        if name in self.names:
+        if name in (*self.names, *_HARMLESS):
             return True
         if self._folder_with(module):
             found = getattr(self.own_module(module), attribute, None)
@@ -69,13 +80,30 @@ class Trust:
         return str(getattr(found, "__module__", "")).partition(".")[0] == top
 
     def _folder_with(self, module: str) -> str | None:
-        if self.code is None:
+        """The named folder, or one directly inside it."""
+        *packages, _ = parts = module.split(".")
+        if self.code is None or parts[0] in sys.stdlib_module_names:
             return None
-        folder, top = str(typed_path(self.code).resolve()), module.partition(".")[0]
-        spec = None if top in sys.stdlib_module_names else PathFinder.find_spec(top, [folder])
-        if spec and not spec.origin:  # a bare folder must not vouch for a library of its name
-            spec = PathFinder.find_spec(module, [str(Path(folder, *module.split(".")[:-1]))])
-        return folder if spec and spec.origin else None
+        root = typed_path(self.code).resolve()
+        for folder in [root, *sorted(root.glob("*/"))]:
+            spec = PathFinder.find_spec(parts[-1], [str(folder.joinpath(*packages))])
+            if spec and spec.origin:
+                return str(folder)
+        return None
+
+
+def forget_own_modules() -> None:
+    """Each model imports its modules as they are now, though they were edited since the last."""
+    while _imported:
+        sys.modules.pop(_imported.pop(), None)
+    invalidate_caches()
+
+
+def _is_in(folder: str, module: ModuleType) -> bool:
+    """Whether it was imported from that folder, and not from an environment inside it."""
+    file = Path(vars(module).get("__file__") or "").resolve()
+    top = module.__name__.partition(".")[0]
+    return file.is_relative_to(Path(folder, top)) or file == Path(folder, f"{top}.py").resolve()
 
 
 def freeze(attributes: dict[str, Any]) -> bytes:

@@ -11,11 +11,11 @@ from .core.candidate import Params
 from .core.errors import Unsavable
 from .core.model import save_model
 from .core.outcomes import Failure
+from .core.writing import atomic
 from .futures import abandon, together
 from .keys import code_key, key
 from .plan import Part, Plan
 from .scorer import Scorer
-from .tracking.files import atomic
 from .tracking.records import Fold, Result, Trial
 from .tuning.judge import Judge
 from .tuning.study import run_study

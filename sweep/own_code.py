@@ -43,9 +43,8 @@ def sources(target: str) -> dict[Path, Path]:
     modules = [getattr(each, "__module__", "") for each in getattr(origin, "__mro__", [origin])]
     modules.append(next(name for name in reversed(_lineage(dotted)) if name in sys.modules))
     found: dict[Path, Path] = {}
-    for module in modules:
-        if module in sys.modules and module.partition(".")[0] not in NOT_OWN:
-            found |= _files(module)
+    for module in filter(None, modules):
+        found |= _files(module)
     return dict(sorted(found.items()))
 
 
@@ -54,23 +53,33 @@ def is_installed(place: Path) -> bool:
 
 
 def _files(module: str) -> dict[Path, Path]:
-    """An installed package whole; else the module and those beside it that it imports."""
-    top = sys.modules[module.partition(".")[0]]
-    place = Path(next(iter(top.__path__)) if hasattr(top, "__path__") else str(top.__file__))
-    if is_installed(place):
-        return dict.fromkeys(sorted(place.rglob("*.py")) or [place], place)
-    root, found, waiting = place.parent, {}, _lineage(module)
+    """An installed package whole; else the module and all that it imports but libraries."""
+    if (places := _places(module)) and is_installed(places[0]):
+        return dict.fromkeys(sorted(places[0].rglob("*.py")) or places, places[0])
+    found: dict[Path, Path] = {}
+    waiting = _lineage(module)
     while waiting:
-        parts = (name := waiting.pop()).split(".")
-        for file in (
-            root.joinpath(*parts, "__init__.py"),
-            root.joinpath(*parts).with_suffix(".py"),
-        ):
-            if parts[0] not in NOT_OWN and file not in found and file.is_file():
-                found[file] = root / file.relative_to(root).parts[0]
-                package = name if file.stem == "__init__" else name.rpartition(".")[0]
-                waiting += [each for used in _imports(file, package) for each in _lineage(used)]
+        name = waiting.pop()
+        for place in (place for place in _places(name) if not is_installed(place)):
+            path = place.joinpath(*name.split(".")[1:])
+            for file in (path / "__init__.py", path.with_suffix(".py")):
+                if file not in found and file.is_file():
+                    found[file] = place
+                    package = name if file.stem == "__init__" else name.rpartition(".")[0]
+                    waiting += [each for used in _imports(file, package) for each in _lineage(used)]
     return found
+
+
+def _places(module: str) -> list[Path]:
+    """The file or folders of a module's top package, if it may be the user's."""
+    with suppress(ImportError, ValueError):
+        if (top := module.partition(".")[0]) not in NOT_OWN and (spec := find_spec(top)):
+            return [
+                Path(each)
+                for each in spec.submodule_search_locations or [spec.origin or ""]
+                if each
+            ]
+    return []
 
 
 def _imports(file: Path, package: str) -> Iterator[str]:

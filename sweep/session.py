@@ -88,7 +88,7 @@ def run_sweep(job: Job, command: str, console: Console) -> Outcome:
 
 def prepare(job: Job, console: Console) -> tuple[list["Plan"], Paper | None]:
     """Plan the cells, and say what was loaded. An experiment skips the datasets that are absent."""
-    from .plan import plan
+    from .planning import plan
 
     plans, absent = plan(job.cells)
     if absent and not (job.paper and plans):

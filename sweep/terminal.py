@@ -9,8 +9,9 @@ from rich.segment import Segment
 from rich.table import Table
 from rich.text import Text
 
+from .core.phrases import counted
+from .tracking import labels
 from .tracking.records import Manifest, Result
-from .tracking.report import labels
 
 if TYPE_CHECKING:
     from .session import Outcome
@@ -85,7 +86,7 @@ def print_results(console: Console, results: Sequence[Result], manifest: Manifes
 def _print_ranking(console: Console, ranking: "Ranking") -> None:
     from .tracking.report import summaries
 
-    console.print(f"\n{ranking.title}, {labels.counted(ranking.folds, 'fold')}", style="bold")
+    console.print(f"\n{ranking.title}, {counted(ranking.folds, 'fold')}", style="bold")
     compared = len(ranking.entries) > 1
     rows = [
         [

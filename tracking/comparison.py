@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from ..core.candidate import Params
 from ..core.statistics import ALPHA, SHUFFLED, Design, Differences, Sample
-from .records import Cell, Dataset, Manifest, Params, Result
-from .report.labels import FLAT, dataset_label, method_label
+from .labels import FLAT, dataset_label, method_label
+from .records import Cell, Dataset, Manifest, Result
 
 
 @dataclass(frozen=True, eq=False)

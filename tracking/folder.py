@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 
 from ..core.errors import InputError
-from .files import atomic, write_bytes
+from ..core.writing import atomic, write_bytes
 from .records import FORMAT, Manifest, Result
 
 if TYPE_CHECKING:
     from ..core.data import Faces
 
-TABLES = ("results.csv", "folds.csv", "predictions.csv", "comparisons.csv")
-OURS = ("config.yaml", "report.html", "figures", "tables", *TABLES)
+PAGE = "report.html"
+TABLES = {name: f"{name}.csv" for name in ("results", "folds", "predictions", "comparisons")}
+OURS = ("config.yaml", PAGE, "figures", "tables", *TABLES.values())
 
 T = TypeVar("T")
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from math import prod
 from statistics import fmean, stdev
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
-Params = dict[str, Any]
+from ..core.candidate import Params
 
 FORMAT = 1
 

@@ -17,7 +17,8 @@ from filelock import FileLock
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
 
 from .claims import Claims
-from .database import CELL, checkpoint, open_experiment
+from .database import open_experiment
+from .embedded import CELL, checkpoint
 from .records import Cell, Result, Trial
 
 TRIAL, PARENT = "sweep.trial", "mlflow.parentRunId"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .database import DATABASE
+from .embedded import DATABASE
 from .settings import ENVIRONMENT, sqlite_uri
 
 

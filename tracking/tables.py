@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ..core.statistics import cohens_h
+from ..core.writing import atomic
 from .comparison import Ranking, rank
-from .files import atomic
+from .folder import TABLES
 from .records import Cell, Dataset, Manifest, Result
 
 Row = dict[str, Any]
@@ -46,11 +47,11 @@ PREDICTIONS = (*CELL, "fold", "image", "person", "predicted", "correct", "rank")
 def write_tables(out: Path, manifest: Manifest, results: Sequence[Result]) -> None:
     datasets = {dataset.key: dataset for dataset in manifest.datasets}
     rankings = rank(manifest, results)
-    _write(out / "results.csv", RESULTS, result_rows(results, rankings))
-    _write(out / "comparisons.csv", COMPARISONS, (row for r in rankings for row in _pairs(r)))
-    _write(out / "folds.csv", FOLDS, (row for result in results for row in _folds(result)))
+    _write(out / TABLES["results"], RESULTS, result_rows(results, rankings))
+    _write(out / TABLES["comparisons"], COMPARISONS, (row for r in rankings for row in _pairs(r)))
+    _write(out / TABLES["folds"], FOLDS, (row for result in results for row in _folds(result)))
     _write(
-        out / "predictions.csv",
+        out / TABLES["predictions"],
         PREDICTIONS,
         (row for result in results for row in _predictions(result, datasets[result.cell.data])),
     )

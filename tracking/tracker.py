@@ -14,7 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from .database import finished_run
+from .embedded import finished_run
 from .records import Cell, Result, Trial
 from .settings import ENVIRONMENT, PATIENCE
 

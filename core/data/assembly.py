@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from ..arrays import Ints
 from ..errors import InputError
+from ..phrases import noted, some
 from .cache import Arrays, cached
 from .cropping import Finding
 from .decoding import Pixels, quiet_pillow
 from .duplicates import near_duplicates, settle_copies
 from .faces import Faces
-from .phrases import noted, some
 from .preprocessing import Preprocessing
 from .samples import Found, Options, Sample, in_order
 from .survey import commonest_size, resolve

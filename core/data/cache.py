@@ -7,7 +7,6 @@ from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import BadZipFile
 
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
+from ..writing import atomic
 from .decoding import reading
 from .preprocessing import Preprocessing
 from .samples import Sample
@@ -70,9 +70,8 @@ def _code() -> bytes:
 
 def _store(entry: Path, arrays: Arrays) -> None:
     entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # faces are personal data
-    with TemporaryDirectory(dir=entry.parent) as scratch:
-        np.savez(partial := Path(scratch, entry.name), allow_pickle=False, **arrays)
-        partial.replace(entry)
+    with atomic(entry) as scratch:
+        np.savez(scratch, allow_pickle=False, **arrays)
     total = 0
     for other in sorted(entry.parent.glob("*.npz"), key=lambda path: -path.stat().st_mtime):
         total += other.stat().st_size

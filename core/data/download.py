@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ..errors import InputError
+from ..writing import atomic
 
 MOST_BYTES = 100_000_000
 _TIMEOUT = 20  # seconds of silence
@@ -16,13 +16,10 @@ def download(url: str, target: Path, verify: Callable[[Path], object]) -> None:
     from urllib.request import urlopen
 
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target.parent, prefix=".download-") as scratch:
+        with atomic(target) as scratch:
             with urlopen(url, timeout=_TIMEOUT) as response:
-                content = response.read(MOST_BYTES)
-            (partial := Path(scratch, target.name)).write_bytes(content)
-            verify(partial)
-            partial.replace(target)
+                scratch.write_bytes(response.read(MOST_BYTES))
+            verify(scratch)
     except InputError as error:
         raise InputError(f"{url} did not give the published images") from error
     except (OSError, HTTPException) as error:

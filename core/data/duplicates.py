@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..phrases import counted
 from .decoding import Pixels
-from .phrases import counted
 from .samples import Sample
 
 NEAR = 0.98  # correlation between preprocessed images

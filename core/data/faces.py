@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Ints
-from .phrases import counted
+from ..phrases import counted
 from .preprocessing import Preprocessing
 
 

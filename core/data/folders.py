@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from ..errors import InputError
+from ..phrases import noted, some
 from .decoding import image_stem
 from .labels import SIDES, check_spelling
-from .phrases import noted, some
 from .samples import Found, Sample
 
 # Where the person ends in a file's name. The first that fits every name is used.

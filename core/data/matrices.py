@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..limits import Limit, one_of, whole
+from ..phrases import noted, some
 from .decoding import Size
 from .files import MOST_FILES
 from .labels import as_label
-from .phrases import noted, some
 from .samples import SHAPE, Found, Sample
 from .variables import Variables, read_variables
 

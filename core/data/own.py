@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from ..errors import InputError
+from ..phrases import noted, some
 from . import tables, variables
 from .archives import is_archive, unpacked
 from .assembly import assemble
@@ -18,7 +19,6 @@ from .files import existing, listing
 from .folders import check_pattern, read_folder
 from .labels import as_label
 from .matrices import Layout, read_matrices
-from .phrases import noted, some
 from .samples import Found, Options, Sample, SizeOption
 
 _FORMS = "a folder of images, a zip or tar archive, a CSV file of path and label, a .mat or a .npz"

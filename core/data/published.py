@@ -9,6 +9,7 @@ from platformdirs import user_cache_path
 
 from ..errors import InputError
 from ..paths import typed_path
+from ..phrases import noted
 from .archives import unpacked
 from .assembly import assemble
 from .decoding import image_stem, is_image
@@ -16,7 +17,6 @@ from .faces import Faces
 from .files import existing, listing
 from .matrices import Layout
 from .own import read
-from .phrases import noted
 from .samples import Found, Options, Sample
 
 # From a file's name without its suffix to its person and shot; None if it is not the set's.

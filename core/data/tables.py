@@ -11,10 +11,10 @@ from unicodedata import normalize
 
 from ..errors import InputError
 from ..paths import typed_path
+from ..phrases import noted, some
 from .decoding import image_stem, reading
 from .files import MOST_FILES, plain
 from .labels import SIDES, check_spelling
-from .phrases import noted, some
 from .samples import Found, Sample
 
 SUFFIXES = (".csv", ".tsv", ".txt")

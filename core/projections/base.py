@@ -57,7 +57,8 @@ class Projection(TransformerMixin, Estimator):
         if self.supervised:
             codes = encode(y, len(images))[1]
         else:
-            labels = np.zeros(len(images)) if np.shape(y) != (len(images),) else np.asarray(y)
+            labels = np.asarray(y)
+            labels = labels if labels.shape == (len(images),) else np.zeros(len(images))
             codes = np.unique(labels, return_inverse=True)[1]
         with self._without_sizing():
             bases = self._decompose(images, codes)
@@ -88,7 +89,7 @@ class Projection(TransformerMixin, Estimator):
 
     @contextmanager
     def _without_sizing(self) -> Iterator[None]:
-        hidden = {name: vars(self).pop(name) for name in self.sizing if name in vars(self)}
+        hidden = {name: self.__dict__.pop(name) for name in self.sizing if name in vars(self)}
         try:
             yield
         except AttributeError as error:
@@ -99,7 +100,7 @@ class Projection(TransformerMixin, Estimator):
                 ) from error
             raise
         finally:
-            vars(self).update(hidden)
+            self.__dict__.update(hidden)
 
     def _decompose(self, X: Floats, codes: Ints) -> list[Basis]:
         raise NotImplementedError

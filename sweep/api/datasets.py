@@ -3,8 +3,8 @@
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from ..config.cells import RESERVED
 from ..config.composer import Composer, require
+from ..config.options import RESERVED
 from ..core.candidate import locate
 from ..core.errors import InputError
 from ..core.paths import typed_path

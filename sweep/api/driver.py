@@ -80,8 +80,10 @@ def _in_memory(cell: CellConfig, request: Request) -> CellConfig:
     """The cell, on the caller's images in place of a path's."""
     from ..core.data import Faces
 
+    keys: tuple[str, ...] = ()
+    held: tuple[object, ...] = (request.data,)
     if isinstance(request.data, Faces):
-        loader, keys, held = "as_loaded", (), (request.data,)
+        loader = "as_loaded"
         if request.labels is not None or request.groups is not None:
             raise InputError("a loaded dataset has its labels and groups already")
     elif request.labels is None:

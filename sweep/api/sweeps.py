@@ -5,7 +5,7 @@ of an edited method have no part in it, and it leaves nothing behind in the call
 """
 
 import json
-import sys
+import pickle
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -56,7 +56,7 @@ def run(
     home: Path | None = None,
     out: Path | None = None,
     config_dir: Path | None = None,
-    overrides: Sequence[str] = (),
+    overrides: Iterable[str] = (),
     quiet: bool = False,
 ) -> "DataFrame":
     """Run a sweep, as `python -m sweep ... -m` does, and return its results.csv.
@@ -68,7 +68,8 @@ def run(
     `attrs["out"]` of the result is the folder with the report. A cell that fails is a row with that
     `status`; bad input raises `InputError`.
     """
-    if isinstance(overrides, str) or not all(isinstance(word, str) for word in overrides):
+    more = list(overrides or ())
+    if isinstance(overrides, str) or not all(isinstance(word, str) for word in more):
         raise InputError('overrides is a list of words, such as ["classifier.C=1"]')
     options = {"projection": projection, "classifier": classifier, "protocol": protocol}
     given = {
@@ -78,7 +79,7 @@ def run(
     }
     words = [f"{key}={value}" for key, value in given.items() if value is not None]
     folder = None if config_dir is None else fspath(config_dir)
-    reply = _ask(Request([*words, *overrides], folder, *map(_held, (data, labels, groups))), quiet)
+    reply = _ask(Request([*words, *more], folder, *map(_held, (data, labels, groups))), quiet)
     for problem in reply.problems:
         warnings.warn(problem, stacklevel=2)
 
@@ -100,9 +101,12 @@ def _listed(group: str, options: object) -> str:
 
 
 def _held(values: object) -> object:
-    """Generators and views cannot pass between processes."""
-    whole = isinstance(values, str) or hasattr(values, "shape") or not isinstance(values, Iterable)
-    return values if whole else list(values)  # type: ignore[call-overload]
+    """In a form that passes between processes, as tensors, generators and views do not."""
+    import numpy as np
+
+    if hasattr(values, "__array__"):
+        return np.asarray(values)
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else values
 
 
 def _ask(request: Request, quiet: bool) -> Reply:
@@ -110,10 +114,10 @@ def _ask(request: Request, quiet: bool) -> Reply:
     connection, process = spawn(f"{__package__}.driver", OMP_NUM_THREADS="1")
     with process, connection:
         try:
-            connection.send(request)
+            connection.send_bytes(pickle.dumps(request, 5))
             while isinstance(message := connection.recv(), str):
                 if not quiet:
-                    print(message, end="", file=sys.stdout, flush=True)
+                    print(message, end="", flush=True)
         except (EOFError, ConnectionError):
             raise SweepError("the sweep's process died; finished work is kept") from None
     if isinstance(message, Reply):

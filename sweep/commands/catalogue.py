@@ -5,8 +5,8 @@ from argparse import Namespace
 
 from rich.console import Console
 
-from ..config.cells import RESERVED
 from ..config.composer import GROUPS, Composer, Config
+from ..config.options import RESERVED, check_shape
 from ..config.space import Dimension
 from ..terminal import make_console
 from . import DONE
@@ -63,8 +63,10 @@ def print_options(console: Console, composer: Composer) -> None:
         console.print(f"\n{group}", style="bold underline")
         for option in composer.options(group):
             node = composer.read(group, option)
+            if group not in ("tune", "experiment"):
+                check_shape(group, option, node)
             about = node.get("about") or {}
-            title = about.get("title", "") + " (a reconstruction)" * bool(
+            title = str(about.get("title") or "") + " (a reconstruction)" * bool(
                 about.get("reconstruction")
             )
             console.print(f"  {option:<14} {title}", style="bold")

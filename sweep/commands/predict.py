@@ -7,10 +7,11 @@ import numpy as np
 from ..core.data import image_files
 from ..core.errors import InputError
 from ..core.model import load_model
+from ..core.outcomes import Failure
 from ..core.paths import typed_path
 from ..messages import complain
 from ..tracking.folder import Folder
-from . import BAD_INPUT, DONE
+from . import BAD_INPUT, DONE, FAILED
 
 BATCH = 256
 
@@ -37,7 +38,11 @@ def main(arguments: Namespace) -> int:
                 complain(f"error: {error}")
                 status = BAD_INPUT
         if images:
-            people = model.predict_preprocessed(np.concatenate([image for _, image in images]))
+            try:
+                people = model.predict_preprocessed(np.concatenate([image for _, image in images]))
+            except Exception as error:  # it may be running the user's code
+                complain(f"error: the model failed: {Failure.of(error).reason}")
+                return FAILED
             for (path, _), person in zip(images, people, strict=True):
                 print(f"{path}\t{person}", flush=True)
     return status

@@ -1,22 +1,17 @@
 """From a command's overrides to the configuration of each of its cells."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
-from inspect import signature
-from itertools import product, zip_longest
-from math import prod
+from itertools import product
 from typing import Any
 
-from ..core.candidate import locate
 from ..core.errors import InputError
 from ..core.limits import whole
 from ..core.paths import typed_path
-from ..own_code import make_importable
+from .checks import check_keys, check_sweeps
 from .composer import (
     GROUPS,
-    MOST_CELLS,
     TEXT_KEYS,
     Assignment,
     Composer,
@@ -25,11 +20,9 @@ from .composer import (
     require,
     resolve,
 )
+from .options import compose_all, flatten
 from .settings import LIMITS, Settings
-from .space import Dimension, Scalar, Space
-
-RESERVED = ("_target_", "search", "about")
-TUNABLE = ("projection.", "classifier.")
+from .space import Dimension, Space
 
 
 @dataclass(frozen=True)
@@ -57,16 +50,16 @@ def expand(
     apply where none was given.
     """
     given = {key: _split_paths(assignment, multirun) for key, assignment in given.items()}
-    _check_sweeps(given, multirun)
+    check_sweeps(given, multirun)
     if not multirun:
         given["tune"] = Assignment("tune", ["none"])
     grids = [
         {g: (preset.get(g) or given[g]).values for g in GROUPS if g in preset or g in given}
         for preset in presets
     ]
-    root, nodes = _compose(composer, grids)
+    root, nodes = compose_all(composer, grids)
     values = {key: assignment for key, assignment in given.items() if key not in GROUPS}
-    _check_keys(values, nodes)
+    check_keys(values, nodes)
 
     cells: dict[str, CellConfig] = {}
     settings: Config = {}
@@ -78,7 +71,7 @@ def expand(
             if "custom" in nodes["dataset"] and chosen["dataset"] != "custom":
                 applied.pop("dataset.path", None)  # named sets beside it keep their usual places
             for config, assigned, variant in _assign(base, applied):
-                params = dict(_flatten(config))
+                params = dict(flatten(config))
                 settings = {key: params.pop(key) for key in LIMITS}
                 cell = _cell(chosen, config, params, assigned, variant)
                 cells.setdefault(repr(cell), cell)
@@ -94,86 +87,9 @@ def _split_paths(assignment: Assignment, multirun: bool) -> Assignment:
     return assignment
 
 
-def _check_sweeps(given: Given, multirun: bool) -> None:
-    for key, assignment in given.items():
-        several = len(assignment.values) != 1
-        if assignment.interval and not key.startswith(TUNABLE):
-            raise InputError(f"only projection and classifier parameters are tuned, not {key}")
-        if several and key in LIMITS:
-            raise InputError(f"{key} takes one value for the whole sweep")
-        tunes = key.startswith("tune.") or (key == "tune" and assignment.values != ["none"])
-        if (several or tunes) and not multirun:
-            raise InputError(f"what you gave for {key} needs a sweep: add -m")
-    if (count := prod(len(a.values) or 1 for a in given.values())) > MOST_CELLS:
-        raise InputError(f"{count:,} cells are past the limit of {MOST_CELLS:,}; sweep fewer")
-
-
-def _compose(
-    composer: Composer, grids: Sequence[dict[str, list[str]]]
-) -> tuple[Config, dict[str, dict[str, Config]]]:
-    """The top-level keys, and each chosen option's own. One composition serves every group."""
-    choices = {
-        group: list(dict.fromkeys(option for grid in grids for option in grid[group]))
-        for group in grids[0]
-    }
-    nodes: dict[str, dict[str, Config]] = {group: {} for group in GROUPS}
-    for options in list(zip_longest(*choices.values())) or [()]:
-        wanted = {g: o or choices[g][0] for g, o in zip(choices, options, strict=True)}
-        config, chosen = composer.compose(wanted)
-        for group, option in chosen.items():
-            nodes[group][option] = node = config.pop(group, None) or {}
-            if group != "tune":
-                _check_shape(f"{group}/{option}.yaml", node)
-                make_importable(node["_target_"], composer.folder)
-                node |= _searched_defaults(node)
-    return config, nodes
-
-
-def _check_shape(file: str, node: object) -> None:
-    if not isinstance(node, dict) or not isinstance(node.get("_target_"), str):
-        raise InputError(f"{file} needs a line such as `_target_: module.Class`")
-    for key in ("search", "about"):
-        if not isinstance(node.get(key) or {}, dict):
-            raise InputError(f"under {key} in {file}, write indented `name: value` lines")
-
-
-def _searched_defaults(node: Config) -> Config:
-    """The constructor's own values for parameters that a file searches but does not give."""
-    missing = [name for name in node.get("search") or {} if name not in node and "." not in name]
-    with suppress(Exception):  # planning says what is wrong with a target
-        declared = signature(locate(node["_target_"])).parameters if missing else {}
-        values = {name: declared[name].default for name in missing if name in declared}
-        return {name: value for name, value in values.items() if isinstance(value, Scalar)}
-    return {}
-
-
-def _check_keys(given: Given, nodes: dict[str, dict[str, Config]]) -> None:
-    """A parameter is refused only when no cell has it."""
-    keys = {
-        group: sorted({k for node in options.values() for k, _ in _flatten({group: node})})
-        for group, options in nodes.items()
-    }
-    readers = [name for name, node in nodes["dataset"].items() if "path" in node]
-    if "dataset.path" in given and not readers:
-        raise InputError("dataset.path needs a dataset that reads files: add dataset=custom")
-    if "dataset.path" in given and len(readers) > 1 and "custom" not in readers:
-        raise InputError(
-            f"dataset.path cannot be {' and '.join(readers)} at once; choose one, as in "
-            f"dataset={readers[0]}, or put each in a folder of its name under $SWEEP_DATA"
-        )
-    for key, assignment in given.items():
-        group, _, name = key.partition(".")
-        if group not in GROUPS:
-            require(key, [*GROUPS, "experiment", "seed", *LIMITS], f"there is no key {key!r}")
-        elif not assignment.adds or name in RESERVED:
-            require(key, keys[group], f"{group}={','.join(nodes[group])} has no key {name!r}")
-        if assignment.interval and list(nodes["tune"]) == ["none"]:
-            raise InputError(f"tune=none searches no interval; give {key} one value")
-
-
 def _assign(base: Config, given: Given) -> Iterator[tuple[Config, Given, Config]]:
     """Each combination of the values that apply: its config, those assignments, and its variant."""
-    present = dict(_flatten(base))
+    present = dict(flatten(base))
     assigned = {key: a for key, a in given.items() if key in present or a.adds}
     lists = {key: a.values for key, a in assigned.items() if a.values}
     for combination in product(*lists.values()):
@@ -212,8 +128,14 @@ def _space(config: Config, params: Config, assigned: Given) -> Space:
         for name, declared in (config[group].get("search") or {}).items():
             if "." not in name:
                 key = f"{group}.{name}"
-                require(key, [k for k in params if k.startswith(group)], f"cannot search {key}")
                 space[key] = Dimension.parse(key, declared)
+                for used in (key, *(k for k in space[key].when if k.startswith(group))):
+                    problem = f"cannot search {key} without a line in its file for {used}"
+                    require(used, [k for k in params if k.startswith(group)], problem)
+            elif group != "classifier" or not name.startswith("projection."):
+                raise InputError(
+                    f"cannot search {name}: name the {group}'s own arguments, with no dot"
+                )
             elif name in space:  # a costly classifier narrows the projection's space
                 space[name] = space[name].narrowed(Dimension.parse(name, declared), params[name])
     for key, assignment in assigned.items():
@@ -224,27 +146,18 @@ def _space(config: Config, params: Config, assigned: Given) -> Space:
                 ends = ends | {end: int(ends[end]) for end in ("low", "high")}
             space[key] = Dimension.parse(key, ends)
     possible = {
-        key: dimension
-        for key, dimension in space.items()
-        if all(other in space or params.get(other) == v for other, v in dimension.when.items())
+        key: dimension for key, dimension in space.items() if dimension.possible(params, space)
     }
     return dict(sorted(possible.items(), key=lambda item: bool(item[1].when)))
 
 
-def _flatten(config: Config) -> Iterator[tuple[str, Any]]:
-    for key, value in config.items():
-        if isinstance(value, dict):
-            yield from ((f"{key}.{k}", v) for k, v in value.items() if k not in RESERVED)
-        else:
-            yield key, value
-
-
 def _updated(config: Config, values: Config) -> Config:
-    """A copy with other values. A whole number for a real parameter means the same as 1.0."""
+    """A copy with other values. To sweep's own, a whole number for a real parameter is as 1.0."""
     config = deepcopy(config)
     for key, value in values.items():
         group, dot, name = key.partition(".")
         node, name = (config[group], name) if dot else (config, key)
-        real = isinstance(node.get(name), float) and type(value) is int
+        ours = node.get("_target_", "sweep.").startswith("sweep.")
+        real = ours and isinstance(node.get(name), float) and type(value) is int
         node[name] = float(value) if real else value
     return config

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from importlib.resources import files
 from os import PathLike
+from pathlib import Path
 from typing import Any, cast
 
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -68,6 +69,7 @@ class Composer:
 
     def read(self, group: str, option: str) -> Config:
         """One option's keys."""
+        self._check_own_file(group, option)
         with _reading():
             loaded = self._loader.repository.load_config(f"{group}/{option}.yaml")
         if loaded and loaded.defaults_list and group in GROUPS:
@@ -80,6 +82,8 @@ class Composer:
         with _reading():
             composed = self._loader.load_configuration("config", overrides, RunMode.RUN)
         chosen = {group: str(composed.hydra.runtime.choices[group]) for group in GROUPS}
+        for group, option in chosen.items():
+            self._check_own_file(group, option)
         config = cast(Config, OmegaConf.to_container(composed))
         del config["hydra"]
         return config, chosen
@@ -87,6 +91,21 @@ class Composer:
     def parse(self, overrides: Iterable[str]) -> Given:
         """Assignments by key. Of two for one key, the later holds."""
         return {assignment.key: assignment for assignment in map(self._parse, overrides)}
+
+    def _check_own_file(self, group: str, option: str) -> None:
+        """Refuse a file of the user's that Hydra would pass over, or fail on without naming it."""
+        for file in self.folder.glob(f"{group}/*") if self.folder else []:
+            if file.stem != option or file.suffix.lower() not in (".yaml", ".yml"):
+                continue
+            ours = Path(str(files("sweep.conf")), group, file.name)
+            if not file.with_suffix(".yaml").exists():
+                raise InputError(f"rename {file} to end in .yaml")
+            if ours.exists() and ours.read_bytes() != file.read_bytes():
+                raise InputError(f"sweep has a {group} called {option} already; rename {file}")
+            try:
+                file.read_text(encoding="utf-8")
+            except UnicodeError:
+                raise InputError(f"{file} is not UTF-8; save it as that") from None
 
     def _parse(self, text: str) -> Assignment:
         left, equals, typed = text.partition("=")
@@ -109,6 +128,7 @@ class Composer:
         if key in (*GROUPS, "experiment"):
             values = [str(value) for value in values]
             for value in values:
+                self._check_own_file(key, value)
                 require(value, self.options(key), f"there is no {key} {value!r}")
         return Assignment(key, values, adds=key != left)
 

@@ -1,6 +1,6 @@
 """Search spaces, as the YAML files and `interval(a,b)` declare them."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import msgspec
@@ -14,7 +14,7 @@ class Dimension(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The values that one parameter may be given: some choices, or a range.
 
     A range of whole numbers gives whole numbers. With `when`, the parameter is tuned only while
-    those other parameters have those values.
+    those other parameters have those values, or one of a list.
     """
 
     choices: tuple[Scalar, ...] | None = None
@@ -22,7 +22,7 @@ class Dimension(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     high: int | float = 0
     step: int | float | None = None
     log: bool = False
-    when: dict[str, Scalar] = {}
+    when: dict[str, Scalar | tuple[Scalar, ...]] = {}
 
     def __post_init__(self) -> None:
         if self.choices is not None:
@@ -42,7 +42,10 @@ class Dimension(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             fields = {"choices": declared} if isinstance(declared, list) else declared
             dimension = msgspec.convert(fields, cls)
         except msgspec.ValidationError as error:
-            raise InputError(f"the search space of {name} is not valid: {error}") from error
+            raise InputError(
+                f"the search space of {name} is not valid: {error}; write a list of numbers or "
+                "words, or {low: ..., high: ...}"
+            ) from error
         group = name.partition(".")[0]
         when = {k if "." in k else f"{group}.{k}": v for k, v in dimension.when.items()}
         return msgspec.structs.replace(dimension, when=when)
@@ -69,7 +72,15 @@ class Dimension(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return msgspec.structs.replace(to, choices=choices, when=self.when)
 
     def applies(self, params: Mapping[str, Any]) -> bool:
-        return all(params.get(name) == value for name, value in self.when.items())
+        return all(
+            params.get(name) in (wanted if isinstance(wanted, tuple) else [wanted])
+            for name, wanted in self.when.items()
+        )
+
+    def possible(self, params: Mapping[str, Any], searched: Container[str]) -> bool:
+        """Whether it can apply while the parameters that are not searched stay as they are."""
+        fixed = {name: wanted for name, wanted in self.when.items() if name not in searched}
+        return msgspec.structs.replace(self, when=fixed).applies(params)
 
     def __str__(self) -> str:
         if self.choices is not None:

@@ -8,7 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hosts import wait_until
+
+from driving import wait_until
 
 DOCKER = Path(__file__).parents[2] / "docker"
 SECRETS = {"RAY_AUTH_TOKEN": secrets.token_hex(32), "POSTGRES_PASSWORD": secrets.token_hex(16)}

@@ -8,7 +8,6 @@ import os
 import shlex
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -22,13 +21,6 @@ ENVIRONMENT = {
     "TMPDIR": "/mnt",
     "OMP_NUM_THREADS": "1",
 }
-
-
-def wait_until(condition, what, seconds=240):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(0.5)
 
 
 class Host:

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import pytest
 from composed import SECRETS, Stack
-from hosts import Host, Network, wait_until
+from hosts import Host, Network
 
-from driving import SMALL, Workspace, namespace
+from driving import SMALL, Workspace, namespace, wait_until
 from sweep.workers.shipping import code_of
 
 pytestmark = pytest.mark.slow

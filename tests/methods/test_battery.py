@@ -196,6 +196,7 @@ def test_chunks_change_nothing(kind, monkeypatch):
     images, labels = people(noise=1.0)
     expected = output(quick(kind).fit(images, labels), PROBES)
     monkeypatch.setattr(arrays, "CHUNK", 150)
+    monkeypatch.setattr(arrays, "SMALL_CHUNK", 50)
     assert_allclose(output(quick(kind).fit(images, labels), PROBES), expected, atol=1e-6)
 
 

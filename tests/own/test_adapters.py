@@ -59,6 +59,38 @@ class BatchCentred(UnitRows):
         return X - X.mean(axis=0)
 
 
+class Spectrum(UnitRows):
+    """Written for matrices. It would run on rows, across the images."""
+
+    def transform(self, X):
+        return abs(np.fft.fft2(X))
+
+
+class Remembering(sweep.TwoDPCA):
+    def _project(self, X):
+        self.level = getattr(self, "level", 0) + X.mean()
+        return super()._project(X) + self.level
+
+
+class Drawn(sweep.TwoDPCA):
+    def _decompose(self, X, codes):
+        return [(np.ones(2), np.random.randn(X.shape[2], 2))]
+
+
+class Tupled(sweep.TwoDPCA):
+    def _decompose(self, X, codes):
+        self.svd_ = np.linalg.svd(X.mean(axis=0))
+        return super()._decompose(X, codes)
+
+    def _project(self, X):
+        return super()._project(X) * self.svd_.S[0]
+
+
+class Farthest(sweep.KNN):
+    def _scores(self, X):
+        return -super()._scores(X)
+
+
 class Guessing:
     def fit(self, X, y):
         self.guess = np.random.randint(y.max() + 1, size=100)
@@ -148,7 +180,8 @@ def test_stock_estimators_score_as_their_pipeline_does():
 
 
 @pytest.mark.parametrize(
-    ("name", "shape"), [("RowMeans", (16,)), ("UnitRows", (192,)), ("Tagged", (16, 12))]
+    ("name", "shape"),
+    [("RowMeans", (16,)), ("UnitRows", (192,)), ("Tagged", (16, 12)), ("Spectrum", (16, 12))],
 )
 def test_each_transformer_gets_the_form_that_it_was_written_for(name, shape):
     own, before = candidate(f"{HERE}.{name}"), FACES.images.copy()
@@ -157,12 +190,30 @@ def test_each_transformer_gets_the_form_that_it_was_written_for(name, shape):
     assert (FACES.images == before).all()
 
 
-def test_test_images_never_reach_the_training_features():
+@pytest.mark.parametrize("name", ["BatchCentred", "Remembering"])
+def test_test_images_never_reach_the_training_features(name):
     other = FACES.images.copy()
     other[SPLIT.test] += 100
-    own = candidate(f"{HERE}.BatchCentred")
-    grams = [f.products(own)[0].gram for f in (FOLD, replace(FOLD, images=other, key="other"))]
-    assert (grams[0] == grams[1]).all()
+    own, folds = candidate(f"{HERE}.{name}"), (FOLD, replace(FOLD, images=other, key="other"))
+    for fold in folds:
+        score(own, fold)
+    assert np.array_equal(*(fold.products(own)[0].gram for fold in folds))
+    assert np.array_equal(*(fold.projection(own).transform(TRAIN) for fold in folds))
+
+
+def test_the_seed_decides_what_a_subclass_draws():
+    def axes(seed, key):
+        return replace(FOLD, key=key).projection(candidate(f"{HERE}.Drawn", seed=seed)).axes_[0]
+
+    assert (axes(1, "a") == axes(1, "b")).all() and (axes(1, "a") != axes(2, "a")).all()
+
+
+def test_a_tuple_with_names_is_not_saved_as_a_plain_one(tmp_path, request):
+    names = [f"{np.linalg.svd([[1]]).__class__.__module__}.SVDResult"]
+    model = sweep.load_model(
+        saved(candidate(f"{HERE}.Tupled"), tmp_path), request.path.parent, names
+    )
+    assert len(model.predict_preprocessed(TEST)) == len(TEST)
 
 
 @pytest.mark.parametrize("target", [f"{HERE}.Guessing", "sklearn.tree.ExtraTreeClassifier"])
@@ -178,6 +229,7 @@ def test_a_classifier_without_scores_has_no_ranks():
 def test_a_subclass_is_run_through_the_methods_that_it_replaces():
     contrary = candidate(classifier=f"{HERE}.Contrary")
     assert not scoring.can_share(contrary, SPLIT)
+    assert not scoring.can_share(candidate(classifier=f"{HERE}.Farthest"), SPLIT)
     assert set(score(contrary).predictions) == {0}
 
 

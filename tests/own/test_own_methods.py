@@ -6,7 +6,10 @@ import sys
 
 import pytest
 
+import sweep
 from driving import SMALL, SWEEP, environment, without_ray
+from sweep.config.composer import Composer
+from sweep.config.job import read_job
 
 NEAREST = """
 import numpy as np
@@ -108,10 +111,13 @@ def test_list_shows_them(own):
         ("_target_: sklearn.decomposition.PCA", "PCA has no predict method"),
         ("_target_: sklearn.svm.SVC\nkernal: rbf", "unexpected keyword argument 'kernal'"),
         ("_target_: sklearn.svm.SVC\nsearch: {C: [-1.0, 1.0]}", "'C' parameter of SVC must be"),
-        ("_target_: sklearn.svm.SVC\nsearch: {c: [1.0]}", "cannot search classifier.c"),
+        ("_target_: sklearn.svm.SVC\nsearch: {c: [1.0]}", "a line in its file for classifier.c"),
         ("_target_: sklearn.svm.SVC\nsearch: [C]", "under search in classifier/bad.yaml"),
         ("target: sklearn.svm.SVC", "needs a line such as `_target_"),
         ("_target_: [", "bad.yaml"),
+        ("_target_: sklearn.svm.SVC\nsearch: {svc.C: [1.0]}", "with no dot"),
+        ("_target_: sklearn.svm.SVC\nsearch: {C: {choices: [1], when: {kernal: a}}}", "kernal"),
+        ("_target_: sklearn.svm.SVC\nclass_weight: {0: 2}", "must be text"),
     ],
 )
 @pytest.mark.slow
@@ -122,7 +128,46 @@ def test_a_mistake_is_refused_before_anything_runs(own, workspace, yaml, message
     assert message in refused.stderr and "Traceback" not in refused.stderr
 
 
-def test_a_cluster_is_sent_what_they_import_and_no_library(own):
+@pytest.mark.parametrize(
+    ("name", "encoding", "message"),
+    [
+        ("svm.yaml", "utf-8", "has a classifier called svm already"),
+        ("mine.yml", "utf-8", "mine.yml to end in .yaml"),
+        ("mine.YAML", "utf-8", "mine.YAML to end in .yaml"),
+        ("mine.yaml", "cp1252", "mine.yaml is not UTF-8"),
+    ],
+)
+def test_a_file_that_hydra_would_not_read_is_named(own, name, encoding, message):
+    file = own / "conf" / "classifier" / name
+    file.write_text("_target_: sklearn.svm.SVC  # Schölkopf", encoding=encoding)
+    with pytest.raises(sweep.InputError, match=message):
+        read_job(Composer(own / "conf"), [f"classifier={file.stem}"], True)
+
+
+def test_a_condition_sees_the_constructor_s_defaults_and_whole_numbers_stay_whole(own):
+    (own / "conf" / "classifier" / "rbf.yaml").write_text(
+        "_target_: sklearn.svm.SVC\nC: 0.5\n"
+        "search: {gamma: {low: 0.1, high: 1.0, when: {kernel: [rbf, poly]}}}"
+    )
+    words = ["classifier=rbf", "classifier.kernel=rbf,linear", "classifier.C=1"]
+    rbf, linear = read_job(Composer(own / "conf"), words, True).cells
+    assert "classifier.gamma" in rbf.space and "classifier.gamma" not in linear.space
+    assert type(rbf.params["classifier.C"]) is int
+
+
+def test_a_model_s_module_is_read_as_it_is_now(tmp_path):
+    from sweep.core.trust import Trust, forget_own_modules
+
+    for folder, value in (("a", "1"), ("a", "1 + 1"), ("b", "3")):
+        (tmp_path / folder / "inner").mkdir(parents=True, exist_ok=True)
+        (tmp_path / folder / "inner" / "edited.py").write_text(f"VALUE = {value}")
+        forget_own_modules()
+        assert eval(value) == Trust(tmp_path / folder).own_module("edited").VALUE
+
+
+def test_a_cluster_is_sent_what_they_import_and_no_library(own, tmp_path):
+    (own / "methods" / "gaps.py").write_text("import numpy, far")
+    (tmp_path / "far.py").touch()  # in the working folder
     code = f"""
 import json, pathlib
 from sweep.own_code import make_importable
@@ -131,5 +176,5 @@ make_importable("methods.nearest.Nearest", pathlib.Path({str(own)!r}))
 sent = code_of(["methods.nearest.Nearest", "sklearn.svm.SVC", "scipy.stats.gaussian_kde"])
 print(json.dumps({{name: path for name, path in sent.items() if name not in OWN}}))
 """
-    sent = subprocess.check_output([sys.executable, "-c", code], env=environment())
-    assert json.loads(sent) == {"methods": str(own / "methods")}
+    sent = subprocess.check_output([sys.executable, "-c", code], env=environment(), cwd=tmp_path)
+    assert json.loads(sent) == {"methods": str(own / "methods"), "far": str(tmp_path / "far.py")}

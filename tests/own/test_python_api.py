@@ -58,6 +58,8 @@ def test_arrays_files_and_a_loaded_dataset_give_one_result(tmp_path, capsys):
         (["demo", [1, 2]], {}, "labels and groups go with"),
         (["demo"], {"overrides": ["dataset=orl"]}, "give the data once"),
         ([np.ones((4, 3, 3))], {}, "need labels"),
+        ([], {"overrides": iter(["sead=1"])}, "did you mean seed"),
+        ([pd.DataFrame(np.ones((4, 9))), [1, 1, 2, 2]], {}, "reshape it"),
         ([np.ones((4, 3, 3)), [1, 2]], {}, "expected 4 labels"),
     ],
 )

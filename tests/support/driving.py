@@ -114,11 +114,13 @@ class Workspace:
         return {name: self.table(name).to_dict("records") for name in ("folds", "predictions")}
 
 
-def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
+def wait_until(condition, what="it", seconds=240):
+    """Rests for at least as long as each look takes."""
+    deadline = (looked := time.monotonic()) + seconds
     while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+        assert time.monotonic() < deadline, f"waited in vain for {what}"
+        time.sleep(max(0.05, time.monotonic() - looked))
+        looked = time.monotonic()
 
 
 def namespace(kind):

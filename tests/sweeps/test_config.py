@@ -7,7 +7,7 @@ from sweep.cli import main
 from sweep.config.composer import Composer
 from sweep.config.job import read_job
 from sweep.messages import redact
-from sweep.plan import plan
+from sweep.planning import plan
 
 COMPOSER = Composer()
 

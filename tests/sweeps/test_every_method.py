@@ -96,7 +96,7 @@ def test_mlflow_serves_the_model(swept, photos, tmp_path):
     command = [sys.executable, "-m", "mlflow", "models", "serve", *options]
     with subprocess.Popen(command, cwd=tmp_path, env=variables, start_new_session=True) as server:
         try:
-            wait_until(lambda: answers("127.0.0.1", port) or server.poll() is not None, 120)
+            wait_until(lambda: answers("127.0.0.1", port) or server.poll() is not None)
             request = urllib.request.Request(
                 f"http://127.0.0.1:{port}/invocations",
                 json.dumps({"inputs": photos.tolist()}).encode(),

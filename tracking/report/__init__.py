@@ -5,12 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from ..files import write_bytes
-from ..folder import Folder
+from ...core.writing import write_bytes
+from ..folder import PAGE, Folder
 
 __all__ = ["write_report"]
-
-PAGE = "report.html"
 
 
 class Stamp(msgspec.Struct):

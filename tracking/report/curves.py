@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...core.candidate import Params
 from ..comparison import Entry, swept_names
-from ..records import Cell, Params
+from ..labels import FLAT, dataset_label, method_label
+from ..records import Cell
 from .chart import MOST_SERIES, Chart, Panel, Series
-from .labels import FLAT, dataset_label, method_label
 
 AXES = {
     "projection.components": "dimension (projection.components)",

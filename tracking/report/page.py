@@ -10,10 +10,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
+from ...core.phrases import counted
+from .. import labels
 from ..comparison import Ranking, rank
-from ..folder import Folder
+from ..folder import PAGE, Folder
 from ..records import Dataset, Manifest
-from . import labels, ranking_charts, summaries
+from . import ranking_charts, summaries
 from .chart import Chart
 from .curves import curves
 from .mistakes import mistakes, near_duplicates
@@ -100,7 +102,7 @@ def build(folder: Folder) -> dict[str, str]:
             "tables": [files.table(table) for table in replication.tables()],
             "figures": [files.figure(average)] if average else [],
         }
-    files["report.html"] = _templates().get_template("report.html").render(context)
+    files[PAGE] = _templates().get_template("report.html").render(context)
     return files
 
 
@@ -167,6 +169,6 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"counted": labels.counted, "dataset_label": labels.dataset_label}
+    templates.filters |= {"counted": counted, "dataset_label": labels.dataset_label}
     templates.tests["strong"] = lambda text: isinstance(text, Strong)
     return templates

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from ...core.phrases import counted
 from ..comparison import Entry
+from ..labels import FLAT, FLAT_WARNING, dataset_label, listed, milliseconds, percent, span
 from ..records import Manifest, Paper, Published, Result
 from .chart import Chart, Panel, Series
-from .labels import FLAT, FLAT_WARNING, counted, dataset_label, listed, milliseconds, percent, span
 from .table import Table
 
 Key = tuple[str, str, str]  # dataset, projection, classifier

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ...core.phrases import counted
 from ...core.statistics import ALPHA
+from .. import labels
 from ..comparison import Entry, Ranking, family
+from ..labels import listed, milliseconds, percent, settings, span
 from ..records import Cell
-from . import labels
-from .labels import counted, listed, milliseconds, percent, settings, span
 from .table import Strong, Table
 
 MOST_COLUMNS = 10

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..records import Cell, Dataset, Params
+from ..core.candidate import Params
+from .records import Cell, Dataset
 
 FLAT = "chosen on test"
 FLAT_WARNING = "The parameters were chosen on the test folds (tune=flat), so these are optimistic."
@@ -47,10 +48,6 @@ def milliseconds(value: float) -> str:
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def listed(names: Sequence[str], most: int = 4) -> str:
