@@ -94,6 +94,7 @@ def test_the_example_is_tuned_from_another_folder(from_wheel, tmp_path):
     own = shutil.copytree(ROOT / "examples", tmp_path / "my methods")
     photos = save_photos(tmp_path / "work" / "faces")
     job = ["dataset=custom", "dataset.path=faces", "projection=diapca", "tune.trials=6", "out=out"]
+    job += ["classifier.k=1"]  # so that it knows every training image
 
     call(from_wheel / "sweep", "--config-dir", own, *job, "-m", cwd=tmp_path / "work")
 

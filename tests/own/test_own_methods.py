@@ -28,10 +28,11 @@ class Nearest:
         return (gaps(X, self.means).clip(self.floor) ** self.power).sum(axis=2).argmin(axis=1)
 
 def unsavable():
+    from sklearn.linear_model import RidgeClassifier
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import FunctionTransformer
 
-    return make_pipeline(FunctionTransformer(lambda X: X), Nearest())
+    return make_pipeline(FunctionTransformer(lambda X: X), RidgeClassifier())
 """
 FILES = {
     "methods/nearest.py": NEAREST,
