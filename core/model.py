@@ -21,7 +21,7 @@ from .paths import typed_path
 from .sharing import Fold
 from .trust import Trust, forget_own_modules, freeze
 
-FORMAT = 1
+FORMAT = 2  # it adds estimators stored by skops. A model without one is still written as format 1.
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def fit_steps(fold: Fold, candidates: Sequence[Candidate]) -> list[Fitted | Unsa
 def save_model(folder: Path, faces: Faces, fitted: Fitted) -> None:
     steps, arrays = fitted
     description = {
-        "format": FORMAT,
+        "format": FORMAT if any("skops" in step for step in steps.values()) else 1,
         "people": faces.people,
         "generated": faces.generated,
         "preprocessing": asdict(faces.preprocessing),

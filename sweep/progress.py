@@ -10,6 +10,7 @@ from rich.console import Console
 from .tracking.records import Result
 
 LINE_EVERY = 5.0  # seconds, or a tenth of the time so far if that is longer
+FEWEST_STEPS = 4  # to take a pace from
 
 
 class Progress:
@@ -25,6 +26,8 @@ class Progress:
         self._task = self._bar.add_task("starting", total=None)
         self._total = self._done = 0
         self._started = self._advanced = self._printed = monotonic()
+        # The first steps wait for Ray, or are replayed at once, so the pace is taken after them.
+        self._base: tuple[float, int] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -46,6 +49,8 @@ class Progress:
 
     def tick(self) -> None:
         now = monotonic()
+        if self._done and not self._base:
+            self._base = self._advanced, self._done
         if self._console.is_interactive:
             self._bar.update(
                 self._task, total=self._total, completed=self._done, description=self._status(now)
@@ -67,8 +72,9 @@ class Progress:
 
     def _status(self, now: float) -> str:
         status = f"{self._done:,} of {self._total:,} steps"
-        if not self._done:
+        since, before = self._base or (now, 0)
+        if self._done < before + FEWEST_STEPS:
             return status
-        pace = (self._advanced - self._started) / self._done
+        pace = (self._advanced - since) / (self._done - before)
         left = pace * (self._total - self._done) - min(pace, now - self._advanced)
         return f"{status}, {timedelta(seconds=max(1, round(left)))} left"

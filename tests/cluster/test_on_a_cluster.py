@@ -214,11 +214,11 @@ def test_a_node_whose_libraries_differ_gives_no_result(add_worker, laptop, tmp_p
     assert not laptop.stored()
 
     shutil.rmtree(record)
-    (tmp_path / "libraries").mkdir()
-    (tmp_path / "libraries" / "only_here.py").touch()
+    (tmp_path / "site-packages").mkdir()
+    (tmp_path / "site-packages" / "only_here.py").touch()
     with (tmp_path / "troubled.py").open("a") as method:
         method.write("import only_here\n")
-    laptop.variables["PYTHONPATH"] = tmp_path / "libraries"
+    laptop.variables["PYTHONPATH"] = tmp_path / "site-packages"
 
     line = refusal(laptop, CLIENT, "--config-dir=conf", "classifier=gated")
 

@@ -80,7 +80,7 @@ def test_editing_a_method_computes_its_cells_again_and_no_others(run, trouble, t
     with pytest.raises(sweep.InputError, match="name the folder"):
         sweep.load_model(before.model["troubled"])
     with pytest.raises(sweep.InputError, match="name the folder"):
-        sweep.load_model(before.model["troubled"], code=tmp_path)
+        sweep.load_model(before.model["troubled"], code=tmp_path / "home")
     model = sweep.load_model(before.model["troubled"], code=PLUGINS)
     assert type(model.classifier).__name__ == "Troubled"
     assert model.predict(np.eye(20, 16)[None])[0] in model.people

@@ -2,7 +2,8 @@
 
 workspace-1.tar.xz is a workspace of format 1, made from generated faces and never made again:
 a tuned sweep, and a model of every projection and every kind of classifier. Beside it lie some
-photos, and what each model said of them at the time. A new format gets a new archive.
+photos, and what each model said of them at the time. A new format gets a new archive:
+model-2.tar.xz has a model of format 2, of scikit-learn's PCA and logistic regression.
 """
 
 import json
@@ -46,6 +47,13 @@ def test_every_model_says_what_it_said(old):
     assert len(said) > 15
     for name, people in said.items():
         assert sweep.load_model(old.home / "models" / name).predict(photos).tolist() == people
+
+
+def test_a_model_of_format_2_says_what_it_said(old):
+    folder = old.home.parent / "second"
+    shutil.unpack_archive(Path(__file__).with_name("model-2.tar.xz"), folder, filter="data")
+    said = sweep.load_model(folder).predict(np.load(old.home.parent / "photos.npy"))
+    assert said.tolist() == json.loads((folder / "said.json").read_text())
 
 
 def test_its_report_is_built_again(old):
