@@ -3,7 +3,8 @@
     SWEEP_DATA=... python benchmarks/everything.py [TABLE...] [--inputs ...] [--limit SECONDS]
 
 A command is a whole process from an empty workspace, with the images' cache warm. Its memory is the
-peak of its largest process, workers included. Estimators are timed on one core, as CPU time.
+peak of its largest process, workers included. An estimator's figure is the CPU time of a first
+call in a new process, on one core.
 """
 
 import argparse
@@ -143,6 +144,13 @@ def protocol_table(names, limit):
         yield option, [evaluate(name, [f"protocol={option}"], limit) for name in names]
 
 
+def from_python(name):
+    loaded, home, start = faces(name), SCRATCH / f"python {name}", time.perf_counter()
+    split = ["protocol=first", f"protocol.train={INPUTS[name][2]}"]
+    sweep.run(loaded.images, loaded.labels, tune="none", home=home, overrides=split, quiet=True)
+    return f"{time.perf_counter() - start:.1f}"
+
+
 def command_table(names, limit):
     """Seconds. The sweep is 2DPCA and knn on one split, tuned."""
     homes = {name: SCRATCH / f"home{index}" for index, name in enumerate(names)}
@@ -154,6 +162,7 @@ def command_table(names, limit):
     for row, photos in {"one": lambda name: next(saved(name).glob("*/*")), "all": saved}.items():
         asked = (["predict", homes[name] / "out", photos(name)] for name in names)
         yield f"predict {row}", [command(words, limit) for words in asked]
+    yield "sweep.run, untuned", list(map(from_python, names))
     for word in ("list", "--help", "classifier=svn"):
         yield word, [command([word], limit)]
 

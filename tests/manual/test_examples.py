@@ -67,12 +67,13 @@ def test_links_lead_somewhere(page):
 )
 def test_examples_run(page, tmp_path, request):
     shown = blocks(page)
+    data = {}
     if any(re.search("dataset=(orl|yale)|experiment=", b[2]) for b in shown if is_run(*b[:2])):
-        request.getfixturevalue("real_data")
+        data["SWEEP_DATA"] = str(request.getfixturevalue("real_data"))
     work = shutil.copytree(ROOT / "examples", tmp_path / "work" / "examples").parent
     shutil.copy(save_photos(tmp_path / "faces")[0], work / "photo.jpg")
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    shell = {"cwd": work, "env": environment(HOME=str(tmp_path), PATH=path), "text": True}
+    shell = {"cwd": work, "env": environment(HOME=str(tmp_path), PATH=path, **data), "text": True}
 
     script = ""
     for mark, language, text in shown:
