@@ -22,6 +22,7 @@ from .sharing import Fold
 from .trust import Trust, forget_own_modules, freeze
 
 FORMAT = 2  # it adds estimators stored by skops. A model without one is still written as format 1.
+_DAMAGE = (OSError, EOFError, BadZipFile, ValueError, KeyError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True)
@@ -104,15 +105,7 @@ def load_model(
             )
     except InputError:
         raise
-    except (
-        OSError,
-        EOFError,
-        BadZipFile,
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{folder} is not a whole sweep model ({error}); "
             "give a folder from the `model` column of results.csv"

@@ -46,7 +46,6 @@ class Fold:
 
     def decomposed(self, candidate: Candidate) -> tuple[Projection, float]:
         """The candidate's projection with all its axes, and the seconds that learning them took."""
-
         return self._cached(candidate, "axes", lambda: self._learn(candidate))
 
     def projection(self, candidate: Candidate) -> Projection:
@@ -88,10 +87,9 @@ class Fold:
 
     def _whole(self, candidate: Candidate) -> Projection:
         """A copy, so that nothing which a user's projection keeps of test images is cached."""
+        cached = self.decomposed(candidate)[0]
         try:
-            return (copy if candidate.projection.built_in else deepcopy)(
-                self.decomposed(candidate)[0]
-            )
+            return copy(cached) if candidate.projection.built_in else deepcopy(cached)
         except TypeError:  # it holds something that cannot be copied
             return self._learn(candidate)[0]
 
@@ -101,9 +99,8 @@ class Fold:
             return True
         if len(kept) >= features.ndim:
             return False
-        own = np.moveaxis(
-            self.projection(candidate).transform(self.images[self.split.train[:8]]), -1, 1
-        )
+        sample = self.images[self.split.train[:8]]
+        own = np.moveaxis(self.projection(candidate).transform(sample), -1, 1)
         leading = features[(slice(len(own)), *map(slice, reversed(kept)))]
         return own.shape == leading.shape and np.allclose(own, leading, 0, 1e-9 * abs(own).max())
 
@@ -114,9 +111,8 @@ class Fold:
         """
         sides = (self.images[side] for side in (self.split.train, self.split.test))
         train, test = (np.moveaxis(projection.transform(side), -1, 1) for side in sides)
-        return np.concatenate(
-            [train, test], out=np.empty((len(train) + len(test), *test.shape[1:]))
-        )
+        in_row_order = np.empty((len(train) + len(test), *test.shape[1:]))
+        return np.concatenate([train, test], out=in_row_order)
 
     def _multiply(self, features: Floats) -> Products:
         train, test = np.split(flat(features), [len(self.split.train)])

@@ -103,7 +103,7 @@ def _is_in(folder: str, module: ModuleType) -> bool:
     """Whether it was imported from that folder, and not from an environment inside it."""
     file = Path(vars(module).get("__file__") or "").resolve()
     top = module.__name__.partition(".")[0]
-    return file.is_relative_to(Path(folder, top)) or file == Path(folder, f"{top}.py").resolve()
+    return any(file.is_relative_to(Path(folder, name).resolve()) for name in (top, f"{top}.py"))
 
 
 def freeze(attributes: dict[str, Any]) -> bytes:

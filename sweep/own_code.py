@@ -74,11 +74,8 @@ def _places(module: str) -> list[Path]:
     """The file or folders of a module's top package, if it may be the user's."""
     with suppress(ImportError, ValueError):
         if (top := module.partition(".")[0]) not in NOT_OWN and (spec := find_spec(top)):
-            return [
-                Path(each)
-                for each in spec.submodule_search_locations or [spec.origin or ""]
-                if each
-            ]
+            file = [spec.origin] if spec.origin else []
+            return list(map(Path, spec.submodule_search_locations or file))
     return []
 
 

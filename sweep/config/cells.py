@@ -32,9 +32,7 @@ class CellConfig:
     params: Config  # every value, under a name such as `classifier.C` or `seed`
     space: Space
     variant: Config  # the values that a comma list gave this cell
-    held: tuple[Any, ...] = field(
-        default=(), repr=False
-    )  # data in memory, for the dataset's target
+    held: tuple[Any, ...] = field(default=(), repr=False)  # data in memory, for the loader
 
     def group(self, name: str) -> Config:
         prefix = f"{name}."
