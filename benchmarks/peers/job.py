@@ -62,8 +62,14 @@ class Job:
 
 
 def cross_validated(job, cell, params, splits, cores=None):
+    """A fit that fails, as CMA's does on very few features, scores 0."""
     model, data = pipeline(cell, params), (job.images, job.labels)
-    return cross_val_score(model, *data, cv=splits, n_jobs=cores, error_score="raise")
+    try:
+        return cross_val_score(model, *data, cv=splits, n_jobs=cores, error_score=0)
+    except ValueError as error:
+        if "fits failed" not in str(error):
+            raise
+        return np.zeros(len(splits))
 
 
 def accuracy(job, cell, params, splits):
